@@ -1,0 +1,1 @@
+"""Data only: shipped models and optical tables, one folder and one card each."""

@@ -1,0 +1,1 @@
+"""Builds the shipped models and tables. Needs the `train` extra."""

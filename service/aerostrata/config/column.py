@@ -1,0 +1,7 @@
+"""The `[column]` section."""
+
+from aerostrata.config.section import Section
+
+
+class Column(Section):
+    """Composition of the column."""

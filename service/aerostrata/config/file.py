@@ -1,0 +1,93 @@
+"""Reading the station file, and saying what is wrong with it."""
+
+import difflib
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from aerostrata.config.lidar_files import LidarFiles
+from aerostrata.config.root import Change, Config
+from aerostrata.config.section import Section
+from aerostrata.errors import UsageError
+
+_DATED_SECTIONS = ("lidar", "pm25", "components", "column")
+
+
+def load_config(path: Path) -> Config:
+    """Return the station described by a TOML file, with its folders made absolute."""
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return parse_config(table, path.absolute().parent)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise UsageError(f"{path} is not TOML in UTF-8: {error}") from None
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def parse_config(table: dict[str, Any], folder: Path) -> Config:
+    """Return the station described by a parsed file that lies in `folder`."""
+    try:
+        config = Config.model_validate(table)
+        for change in config.changes:
+            _check_datable(change)
+            config.at(change.start.timestamp())
+    except ValidationError as error:
+        raise UsageError("\n".join(map(_explained, error.errors()))) from None
+
+    def absolute(path: Path) -> Path:
+        return (folder / path.expanduser()).resolve()
+
+    paths = config.paths.model_copy(
+        update={
+            "inbox": tuple(map(absolute, config.paths.inbox)),
+            "products": absolute(config.paths.products),
+            "state": absolute(config.paths.state),
+        }
+    )
+    return config.model_copy(update={"paths": paths})
+
+
+def sections_in(annotation: object) -> Iterator[type[Section]]:
+    """Yield the section classes that a field's annotation mentions."""
+    if isinstance(annotation, type) and issubclass(annotation, Section):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from sections_in(argument)
+
+
+def _check_datable(change: Change) -> None:
+    for name, table in (change.model_extra or {}).items():
+        if name not in _DATED_SECTIONS or not isinstance(table, dict):
+            raise UsageError(
+                f"changes.{name}: only keys of {', '.join(_DATED_SECTIONS)} can be dated"
+            )
+        if name == "lidar" and (fixed := table.keys() & LidarFiles.model_fields):
+            raise UsageError(f"changes.lidar.{min(fixed)}: this key holds for all files")
+
+
+def _explained(error: ErrorDetails) -> str:
+    key = ".".join(str(part) for part in error["loc"] if part != "[key]")
+    if error["type"] != "extra_forbidden":
+        return f"{key}: {error['msg'].removeprefix('Value error, ')}"
+    section: type[Section] = Config
+    for part in error["loc"][:-1]:
+        if field := section.model_fields.get(str(part)):
+            section = next(sections_in(field.annotation), section)
+    name = str(error["loc"][-1])
+    known = [field.alias or label for label, field in section.model_fields.items()]
+    elsewhere = [
+        f"{label}.{name}"
+        for label, field in Config.model_fields.items()
+        for other in sections_in(field.annotation)
+        if name in other.model_fields
+    ]
+    nearest = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.5)
+    if guess := elsewhere + nearest:
+        return f"{key}: unknown key; did you mean '{guess[0]}'?"
+    return f"{key}: unknown key; the keys here are {', '.join(known)}"

@@ -1,0 +1,168 @@
+"""Lidar observations, at the three levels at which they can join the pipeline."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal, TypeAlias
+
+import numpy as np
+
+from aerostrata.arrays import Bools, Floats, Ints
+from aerostrata.observations.base import Observation
+from aerostrata.records import Record
+from aerostrata.times import HOUR
+
+Polarization: TypeAlias = Literal["total", "parallel", "cross"]
+Scattering: TypeAlias = Literal[
+    "elastic", "raman", "rotational_raman", "water_vapour", "fluorescence"
+]
+OpticalQuantity: TypeAlias = Literal[
+    "extinction",
+    "backscatter",
+    "particle_depolarization",
+    "volume_depolarization",
+    "fluorescence_capacity",
+    "relative_humidity",
+]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class LidarObservation(Observation):
+    """Profiles from a lidar or a ceilometer."""
+
+    stream = "lidar"
+    section = "lidar"
+    reach_km = 10.0
+    #: 0 raw, 1 range-corrected, 2 optical. Of one instrument's levels the lowest is used.
+    level: ClassVar[int]
+
+    #: A ceilometer and a research lidar are never levels of one instrument.
+    family: Literal["lidar", "ceilometer"] = "lidar"
+
+    def placements(self) -> tuple[Ints, Floats]:
+        """Place a profile by its middle; a long average also in each hour that it half fills."""
+        index, time = np.arange(len(self)), self.time
+        for row in np.flatnonzero(self.end - self.start > HOUR):
+            middles = np.arange(-(-(self.start[row] - HOUR / 2) // HOUR), self.end[row] / HOUR)
+            middles = (middles + 0.5) * HOUR
+            middles = middles[(middles <= self.end[row]) & (middles // HOUR != time[row] // HOUR)]
+            index, time = np.append(index, np.full(len(middles), row)), np.append(time, middles)
+        return index, time
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RawChannel(Record):
+    """One recorder trace. A detector may have an analog and a photon-counting one."""
+
+    #: The recorder's own label, such as `BT0`; unique within the instrument.
+    name: str
+    #: Detected wavelength; NaN where the file gives an impossible one.
+    wavelength_nm: float
+    polarization: Polarization
+    detection: Literal["analog", "photon"]
+    bins: int
+    bin_width_m: float
+    #: Analog only: the input range, at which the trace clips.
+    full_scale_v: float | None = None
+    high_voltage_v: float | None = None
+    #: Bins recorded before the shot, where the file states it.
+    zero_bin: float | None = None
+    dead_time_ns: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RawLidar(LidarObservation):
+    """Recorder traces with no correction applied."""
+
+    level = 0
+    per_record = ("signal", "shots", "zenith_deg")
+
+    channels: tuple[RawChannel, ...]
+    #: (record, channel, bin), float32. Analog: mean volts per shot. Photon: counts summed over
+    #: the shots. NaN past a shorter channel's last bin.
+    signal: Floats
+    #: (record, channel)
+    shots: Ints
+    #: (record); 0 is vertical, NaN unknown.
+    zenith_deg: Floats
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class DarkCurrent(RawLidar):
+    """Traces recorded with the telescope covered."""
+
+    stream = "dark"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SkyLight(Observation):
+    """Far-range background of raw traces whose file states no time zone, to check its clock."""
+
+    stream = "sky"
+    section = "lidar"
+    per_record = ("count_rate_hz", "analog_noise_v")
+
+    #: (record): the highest mean count rate among the photon channels; NaN without one.
+    count_rate_hz: Floats
+    #: (record): single-shot noise of the analog channel nearest 532 nm; NaN without one.
+    analog_noise_v: Floats
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Crosstalk(Record):
+    """A polarization channel's calibration, as its file states it (Freudenthaler 2016)."""
+
+    g: float
+    h: float
+    #: Efficiency relative to the pair's other channel: 1 for the parallel or total one.
+    gain: float = 1.0
+    gain_uncertainty: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class LidarSignal(LidarObservation):
+    """One channel, free of background and multiplied by range squared."""
+
+    level = 1
+    per_record = ("signal", "uncertainty", "zenith_deg", "cloud_base_m", "obscured")
+
+    wavelength_nm: float
+    emission_nm: float
+    scattering: Scattering = "elastic"
+    polarization: Polarization = "total"
+    crosstalk: Crosstalk | None = None
+    #: True where `signal` is attenuated backscatter in m-1 sr-1; otherwise its scale is arbitrary.
+    calibrated: bool
+    #: Relative uncertainty of that calibration.
+    calibration_uncertainty: float = 0.0
+    #: Range below which the signal cannot be trusted, if the format or the model tells.
+    lowest_range_m: float | None = None
+    #: (gate): distance along the beam to each gate's centre.
+    range_m: Floats
+    #: (record, gate), float32; NaN where the file marks a value as bad.
+    signal: Floats
+    #: (record, gate): random error, one standard deviation, if the file has it.
+    uncertainty: Floats | None = None
+    #: (record); 0 is vertical, NaN unknown.
+    zenith_deg: Floats
+    #: (record): the instrument's own lowest cloud base above ground; NaN for none.
+    cloud_base_m: Floats | None = None
+    #: (record): the instrument reports fog, precipitation or a blocked window.
+    obscured: Bools | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OpticalProfile(LidarObservation):
+    """One quantity that another program has already retrieved."""
+
+    level = 2
+    per_record = ("value", "uncertainty")
+
+    #: Units: m-1, m-1 sr-1, ratios as fractions, relative humidity in percent.
+    quantity: OpticalQuantity
+    #: NaN where the quantity has none.
+    wavelength_nm: float
+    method: Literal["raman", "elastic", "unknown"] = "unknown"
+    #: (level): above ground, ascending.
+    height_m: Floats
+    #: (record, level)
+    value: Floats
+    uncertainty: Floats | None = None

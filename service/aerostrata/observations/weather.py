@@ -1,0 +1,43 @@
+"""Weather observations and model fields at the station."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from aerostrata.arrays import Floats
+from aerostrata.observations.base import Observation
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class WeatherProfile(Observation):
+    """Profiles from a sounding, or from a model's cell over the station.
+
+    Keys of `values`, each (record, level) from the ground up: `altitude` (m above sea level),
+    `pressure` (Pa), `temperature` (K), `relative_humidity` (% over water), `wind_u`, `wind_v`
+    (m s-1), `omega` (Pa s-1, positive downward).
+    """
+
+    stream = "weather"
+    section = "weather"
+    reach_km = 300.0
+    per_record = ("values",)
+
+    kind: Literal["sounding", "reanalysis", "analysis", "forecast"]
+    values: dict[str, Floats]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SurfaceWeather(Observation):
+    """Ambient weather at the ground.
+
+    Keys of `values`, each (record): `pressure` (Pa, at station level), `temperature` (K),
+    `relative_humidity` (%), `wind_u`, `wind_v` (m s-1), `precipitation` (m s-1).
+    """
+
+    stream = "weather"
+    section = "weather"
+    reach_km = 30.0
+    per_record = ("values",)
+
+    #: True for a model's surface fields, which a measurement outranks.
+    modelled: bool = False
+    values: dict[str, Floats]

@@ -1,0 +1,1 @@
+"""Pure functions of the physics that retrievals, readers and the simulator share."""

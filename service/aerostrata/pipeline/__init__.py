@@ -1,0 +1,1 @@
+"""The stages of an hour: pure functions of observations, history, settings and models."""

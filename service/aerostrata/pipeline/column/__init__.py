@@ -1,0 +1,5 @@
+"""Stages from photometer records to the column's composition."""
+
+from aerostrata.pipeline.stage import Stage
+
+STAGES: tuple[Stage, ...] = ()

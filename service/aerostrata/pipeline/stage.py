@@ -1,0 +1,54 @@
+"""How a stage is declared. Declarations import no science, so that the parent stays light."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from aerostrata.times import HOUR
+
+
+@dataclass(frozen=True)
+class Window:
+    """Seconds by which a stage's view reaches before its period's start and past its end.
+
+    The stage sees every hour, or every day of a daily stage, that overlaps this view. Only weather
+    and the clock check may look ahead. A negative `ahead` stops the view before the period's end.
+    """
+
+    back: int = 0
+    ahead: int = 0
+
+
+#: The stage's own period and nothing else.
+NOW = Window()
+
+
+class Priority(IntEnum):
+    """Queued work of one priority is finished before any of the next."""
+
+    GATE = 0
+    PRODUCT = 1
+    SIDELINE = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stage:
+    """A pure function of the inputs that it declares, run again whenever one of them changes."""
+
+    name: str
+    #: `module:function`, taking a `Context` and returning a `Result`. It raises `UnavailableError`
+    #: if the station cannot give the result, and an `InputError` if the operator must act.
+    function: str
+    #: The stage runs for those periods in which one of these streams has records.
+    anchors: tuple[str, ...] = ("lidar",)
+    #: `HOUR` or `DAY`.
+    period: int = HOUR
+    #: Streams of observations that it reads.
+    observations: Mapping[str, Window] = field(default_factory=dict)
+    #: Earlier stages that it reads.
+    results: Mapping[str, Window] = field(default_factory=dict)
+    #: Kinds of calibration or trained model that it reads.
+    assets: tuple[str, ...] = ()
+    #: The product file, `profiles` or `column`, that takes this stage's variables.
+    publishes: str | None = None
+    priority: Priority = Priority.PRODUCT

@@ -1,0 +1,5 @@
+"""Stages that describe the air over the station."""
+
+from aerostrata.pipeline.stage import Stage
+
+STAGES: tuple[Stage, ...] = ()

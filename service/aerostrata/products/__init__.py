@@ -1,0 +1,1 @@
+"""What is published: the variable table, netCDF files and pictures."""

@@ -1,0 +1,37 @@
+"""How a product variable is declared."""
+
+from dataclasses import dataclass, replace
+
+PROFILE = ("time", "height")
+SPECTRAL_PROFILE = ("time", "wavelength", "height")
+SERIES = ("time",)
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A product variable. One named like its only dimension is a coordinate."""
+
+    name: str
+    dimensions: tuple[str, ...]
+    #: As UDUNITS spells them; None for flags and labels.
+    units: str | None
+    long_name: str
+    #: From the CF standard name table v93, where it has a name that fits.
+    standard_name: str | None = None
+    comment: str | None = None
+    #: Names of the integer codes 0, 1, 2...; a negative code is written as missing.
+    categories: tuple[str, ...] = ()
+    #: Names of the bits, lowest first.
+    bits: tuple[str, ...] = ()
+
+
+def with_uncertainty(variable: Variable) -> tuple[Variable, Variable]:
+    """Return a variable and its `_uncertainty` partner."""
+    standard_name = variable.standard_name and f"{variable.standard_name} standard_error"
+    return variable, replace(
+        variable,
+        name=f"{variable.name}_uncertainty",
+        long_name=f"uncertainty of {variable.long_name}",
+        standard_name=standard_name,
+        comment="One standard deviation, random and systematic.",
+    )

@@ -1,0 +1,150 @@
+"""From a path to checked observations: limits, archives, and the rules common to all formats."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from aerostrata.config import Config
+from aerostrata.errors import (
+    AerostrataError,
+    ForeignSiteError,
+    IncompleteError,
+    InputError,
+    NoDataError,
+    TooLargeError,
+    UnknownFormatError,
+)
+from aerostrata.observations.base import Observation, merge
+from aerostrata.physics.geodesy import distance_km
+from aerostrata.readers.archives import members
+from aerostrata.readers.format import Reading
+from aerostrata.readers.registry import recognise
+from aerostrata.readers.source import Source
+from aerostrata.times import DAY
+
+MAX_FILE_BYTES = 2**30
+
+# Clocks that lost power restart at 1970 or 1904; weather forecasts reach two weeks ahead.
+_EARLIEST = 10 * 365 * DAY
+_FORECAST_REACH = 17 * DAY
+_LONGEST_RECORD = 32 * DAY
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What came of reading a file."""
+
+    format: str | None
+    observations: tuple[Observation, ...] = ()
+    notes: tuple[str, ...] = ()
+    #: An unfinished last record was held back.
+    incomplete: bool = False
+    error: AerostrataError | None = None
+
+
+def read_file(path: Path, config: Config, *, lenient: bool = False) -> Contents:
+    """Read any file. A fault of the file is returned as `error`, not raised."""
+    try:
+        if (size := path.stat().st_size) > MAX_FILE_BYTES:
+            limit = f"{size >> 20} MiB is past the limit of {MAX_FILE_BYTES >> 20} MiB"
+            return Contents(None, error=TooLargeError(limit))
+        data = path.read_bytes()
+    except OSError as error:
+        return Contents(None, error=InputError(f"cannot be opened: {error.strerror}"))
+    return read_source(Source(path, data), config, lenient=lenient)
+
+
+def read_source(source: Source, config: Config, *, lenient: bool = False) -> Contents:
+    """Read a file's bytes. An archive counts as read if any of its members is."""
+    try:
+        parts = [(member, _read_member(member, config, lenient)) for member in members(source)]
+    except InputError as error:
+        return Contents(None, error=error)
+    good = [part for _, part in parts if part.error is None]
+    if not good:
+        failed = sorted((part for _, part in parts), key=lambda part: part.format is None)
+        return failed[0] if failed else Contents(None, error=NoDataError("the archive is empty"))
+    skipped = [f"{member.path.name}: {part.error}" for member, part in parts if part.error]
+    return Contents(
+        format=good[0].format,
+        observations=tuple(item for part in good for item in part.observations),
+        notes=tuple(dict.fromkeys([note for part in good for note in part.notes] + skipped)),
+        incomplete=any(part.incomplete for part in good),
+    )
+
+
+def _read_member(source: Source, config: Config, lenient: bool) -> Contents:  # noqa: FBT001
+    if not source.data:
+        return Contents(None, error=IncompleteError("the file is empty"))
+    reading, name = Reading(config, lenient), None
+    try:
+        found = recognise(source)
+        if found is None:
+            kind = "a netCDF file" if source.is_netcdf else "a file"
+            return Contents(None, error=UnknownFormatError(f"{kind} in no format that is read"))
+        name = found.name
+        observations = _checked(list(found.read(source, reading)), reading)
+    except AerostrataError as error:
+        return Contents(name, error=error)
+    except (ArithmeticError, LookupError, OSError, RuntimeError, TypeError, ValueError) as error:
+        # Parsing libraries report damaged bytes in all of these ways.
+        return Contents(name, error=InputError(f"damaged, or laid out in an unknown way: {error}"))
+    finally:
+        source.close()
+    return Contents(name, observations, tuple(reading.notes), reading.incomplete)
+
+
+def _checked(observations: list[Observation], reading: Reading) -> tuple[Observation, ...]:
+    checked = []
+    for observation in observations:
+        _check_place(observation, reading.config)
+        kept = _with_plausible_times(observation, reading)
+        if len(kept) > 1:
+            (unique,) = merge([kept])
+            if repeats := len(kept) - len(unique):
+                reading.note(f"dropped {repeats} repeated records")
+            kept = unique
+        if len(kept):
+            checked.append(kept)
+    if not checked:
+        if reading.incomplete:
+            raise IncompleteError("the file ends before its first whole record")
+        raise NoDataError("; ".join(["the file holds no usable record", *reading.notes]))
+    return tuple(checked)
+
+
+def _with_plausible_times(observation: Observation, reading: Reading) -> Observation:
+    start, end = observation.start, observation.end
+    latest = time.time() + (_FORECAST_REACH if observation.section == "weather" else 2 * DAY)
+    plausible = (start > _EARLIEST) & (end < latest) & (end >= start)
+    plausible &= end - start < _LONGEST_RECORD
+    if observation.section == "lidar" and plausible.sum() > 2:
+        # A lidar file is one run: a record far from the rest has a clock fault.
+        offset = np.abs(start - np.median(start[plausible]))
+        plausible &= offset <= max(31 * DAY, 10 * np.median(offset[plausible]))
+    if plausible.all():
+        return observation
+    reading.note(f"dropped {np.sum(~plausible)} records with impossible times")
+    return observation.select(plausible)
+
+
+def _check_place(observation: Observation, config: Config) -> None:
+    site, station, reach = observation.site, config.station, observation.reach_km
+    if site is None or site.latitude is None or site.longitude is None or reach is None:
+        return
+    if station.latitude is None or station.longitude is None:
+        return
+    here = (station.latitude, station.longitude)
+    distance = distance_km(*here, site.latitude, site.longitude)
+    # Lidar headers are typed in by hand, and some have longitude and latitude swapped.
+    swapped = (
+        observation.section == "lidar"
+        and distance_km(*here, site.longitude, site.latitude) <= reach
+    )
+    if distance > reach and not swapped:
+        raise ForeignSiteError(
+            f"measured at {site.latitude:g} N {site.longitude:g} E, {distance:.0f} km from the "
+            f"station (the limit is {reach:g} km); check station.latitude and station.longitude"
+        )

@@ -1,0 +1,51 @@
+"""The bytes of one input, with the views that readers want of them."""
+
+from functools import cached_property
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from aerostrata.errors import UnknownFormatError
+
+if TYPE_CHECKING:
+    import netCDF4
+
+_NETCDF_MAGIC = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF\r\n\x1a\n")
+
+
+class Source:
+    """A file, or a member of an archive. Readers never open the path: it may not exist."""
+
+    def __init__(self, path: PurePath, data: bytes) -> None:
+        self.path = path
+        self.data = data
+
+    @property
+    def is_netcdf(self) -> bool:
+        """Whether the bytes start as a netCDF or HDF5 file does."""
+        return self.data.startswith(_NETCDF_MAGIC)
+
+    @cached_property
+    def netcdf(self) -> "netCDF4.Dataset":
+        """The bytes as an open netCDF file."""
+        from aerostrata.readers.netcdf import open_netcdf
+
+        return open_netcdf(self.data)
+
+    def has_variables(self, *names: str) -> bool:
+        """Whether this is a netCDF file with all of these variables."""
+        return self.is_netcdf and all(name in self.netcdf.variables for name in names)
+
+    @cached_property
+    def text(self) -> str:
+        """The bytes as text. Raises `UnknownFormatError` if they are not text."""
+        from charset_normalizer import from_bytes
+
+        match = from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"]).best()
+        if match is None:
+            raise UnknownFormatError("a binary file in no format that is read")
+        return str(match)
+
+    def close(self) -> None:
+        """Release the netCDF handle, if one was opened."""
+        if "netcdf" in vars(self):
+            self.netcdf.close()

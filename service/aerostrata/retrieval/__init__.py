@@ -1,0 +1,1 @@
+"""The retrievals: functions from arrays to arrays, with no I/O."""

@@ -1,0 +1,1 @@
+"""Known atmospheres, written as real instrument files."""

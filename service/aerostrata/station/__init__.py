@@ -1,0 +1,1 @@
+"""The running station: ledger, watcher, scheduler, worker, HTTP and metrics."""

@@ -1,0 +1,33 @@
+"""A station's calibrations and trained models: immutable folders, each valid from a time on."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from aerostrata.times import utc
+
+
+def valid_assets(state: Path, kind: str, time: float) -> list[Path]:
+    """Return the folders of one kind that are valid at a POSIX time, newest first."""
+    folders = (state / "assets" / kind).glob("[0-9]*Z-*")
+    return sorted((f for f in folders if f.name.partition("-")[0] <= _stamp(time)), reverse=True)
+
+
+@contextmanager
+def new_asset(state: Path, kind: str, valid_from: float) -> Iterator[Path]:
+    """Yield an empty folder to fill. The station sees it only once the block has ended well."""
+    parent = state / "assets" / kind
+    draft = parent / f".draft-{os.getpid()}"
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        stamp = _stamp(valid_from)
+        draft.rename(parent / f"{stamp}-{len(list(parent.glob(f'{stamp}-*'))):03d}")
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _stamp(time: float) -> str:
+    return utc(time).strftime("%Y%m%dT%H%M%SZ")
