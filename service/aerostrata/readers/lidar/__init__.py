@@ -1,4 +1,4 @@
 """Readers of lidar and ceilometer files."""
 
 #: Reader modules in the order in which they are tried. Each has a tuple `FORMATS`.
-MODULES: tuple[str, ...] = ()
+MODULES: tuple[str, ...] = ("licel",)

@@ -1,0 +1,41 @@
+"""Clock readings of lidars that state no time zone."""
+
+from collections.abc import Sequence
+from datetime import datetime, tzinfo
+from functools import cache
+
+import numpy as np
+
+from aerostrata.arrays import Floats
+from aerostrata.config.section import zone
+from aerostrata.readers.format import Reading
+
+
+def posix_times(readings: Sequence[datetime], reading: Reading) -> Floats:
+    """Return the POSIX time of successive clock readings, taken in `lidar.timezone`.
+
+    In the hour that the end of daylight saving repeats, the step back tells the two passes apart.
+    Readings that no such step places, and those in the hour that spring skips, are NaN.
+    """
+    local = _zone(reading.config.lidar.timezone or "UTC")
+    first = [item.replace(tzinfo=local).timestamp() for item in readings]
+    second = [item.replace(tzinfo=local, fold=1).timestamp() for item in readings]
+    if first == second:
+        return np.array(first)
+    return _resolved(np.array(first), np.array(second))
+
+
+def _resolved(first: Floats, second: Floats) -> Floats:
+    times = np.where(first == second, first, np.nan)
+    repeated = np.flatnonzero(first < second)
+    shift = second[repeated] - first[repeated]
+    steps_back = np.flatnonzero(np.diff(first[repeated]) < -shift[1:] / 2)
+    if len(steps_back) == 1:
+        before, after = np.split(repeated, steps_back + 1)
+        times[before], times[after] = first[before], second[after]
+    return times
+
+
+@cache
+def _zone(name: str) -> tzinfo:
+    return zone(name)

@@ -1,0 +1,21 @@
+"""A lidar's position, as far as its file can be believed."""
+
+import math
+
+from aerostrata.observations.base import Site
+
+
+def stated_site(name: str, latitude: float, longitude: float, altitude_m: float) -> Site:
+    """Return the site without the placeholders that instruments write when none was entered."""
+    if abs(latitude) > 90 >= abs(longitude):
+        latitude, longitude = longitude, latitude
+    placed = abs(latitude) <= 90 and abs(longitude) <= 360 and (latitude, longitude) != (0, 0)
+    # Beside a missing position, an altitude of zero is a placeholder too.
+    raised = -500 < altitude_m < 9000 and (placed or altitude_m != 0)
+    # Rounding removes single-precision dust, which differs between the files of one instrument.
+    return Site(
+        name=name,
+        latitude=round(latitude, 4) if placed else None,
+        longitude=round(math.remainder(longitude, 360), 4) if placed else None,
+        altitude_m=round(altitude_m, 1) if raised else None,
+    )
