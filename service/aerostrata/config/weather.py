@@ -1,7 +1,16 @@
 """The `[weather]` section."""
 
+from pydantic import Field
+
 from aerostrata.config.section import Section
 
 
 class Weather(Section):
     """Weather profiles, surface weather and aerosol models."""
+
+    max_age_hours: float = Field(24.0, gt=0, le=24)
+    """A profile further than this from the hour is not used."""
+    assumed_humidity: float = Field(60.0, ge=0, le=90)
+    """Relative humidity (%) of the lowest kilometre when no weather file gives one."""
+    assumed_humidity_uncertainty: float = Field(25.0, gt=0, le=50)
+    """Its standard deviation. The default spans deserts and rain forests."""

@@ -1,7 +1,7 @@
 """Weather observations and model fields at the station."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 from aerostrata.arrays import Floats
 from aerostrata.observations.base import Observation
@@ -13,12 +13,13 @@ class WeatherProfile(Observation):
 
     Keys of `values`, each (record, level) from the ground up: `altitude` (m above sea level),
     `pressure` (Pa), `temperature` (K), `relative_humidity` (% over water), `wind_u`, `wind_v`
-    (m s-1), `omega` (Pa s-1, positive downward).
+    (m s-1), `omega` (Pa s-1, positive downward). Any may be absent, but not both `altitude` and
+    `pressure`. Where there is an `altitude`, it rises and is known at each level that has a value.
     """
 
     stream = "weather"
     section = "weather"
-    reach_km = 300.0
+    reach_km: ClassVar[float] = 300.0
     per_record = ("values",)
 
     kind: Literal["sounding", "reanalysis", "analysis", "forecast"]
@@ -35,7 +36,7 @@ class SurfaceWeather(Observation):
 
     stream = "weather"
     section = "weather"
-    reach_km = 30.0
+    reach_km: ClassVar[float] = 30.0
     per_record = ("values",)
 
     #: True for a model's surface fields, which a measurement outranks.

@@ -1,5 +1,15 @@
 """Stages that describe the air over the station."""
 
-from aerostrata.pipeline.stage import Stage
+from aerostrata.pipeline.stage import NOW, Stage, Window
+from aerostrata.times import DAY, HOUR
 
-STAGES: tuple[Stage, ...] = ()
+STAGES: tuple[Stage, ...] = (
+    Stage(
+        name="air",
+        function="aerostrata.pipeline.weather.air:run",
+        anchors=("lidar", "aod", "intensity"),
+        observations={"weather": Window(back=DAY, ahead=6 * HOUR)},
+        results={"place": NOW},
+        publishes="profiles",
+    ),
+)

@@ -1,0 +1,62 @@
+"""Profiles with error bars, and how a better one is laid over a worse one without a step.
+
+A step in temperature would be a step in air density, which a Raman lidar reads as extinction.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aerostrata.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One quantity on the grid. Each field is (height)."""
+
+    value: Floats
+    error: Floats
+    #: Metres to the nearest height that a weather profile covers; infinite if there is none.
+    outside_m: Floats
+
+
+def overlay(under: Estimate, over: Estimate, altitude: Floats, fade_m: float) -> Estimate:
+    """Return `over` where it reaches. Beyond, its departure from `under` fades over `fade_m`.
+
+    Outside its reach, `over` must hold the value at its nearest edge.
+    """
+    nearest = np.flatnonzero(over.outside_m == over.outside_m.min())
+    edge = np.clip(np.arange(len(altitude)), nearest[0], nearest[-1])
+    weight = np.exp(-over.outside_m / fade_m)
+    blended = under.value + weight * (over.value - under.value[edge])
+    error = np.sqrt((weight * over.error) ** 2 + (1 - weight**2) * under.error**2)
+    alone = np.isnan(blended) & (over.outside_m <= fade_m)
+    blended = np.where(np.isnan(blended), under.value, blended)
+    return Estimate(
+        np.where(alone, over.value, blended),
+        np.where(alone, over.error, error),
+        np.minimum(under.outside_m, over.outside_m),
+    )
+
+
+def nudge(
+    profile: Estimate, altitude: Floats, at_m: float, value: float, error: float, fade_m: float
+) -> Estimate:
+    """Return the profile updated by one measurement, its errors correlated over `fade_m`.
+
+    This is optimal interpolation. A profile that is unknown takes the value within `fade_m`.
+    """
+    prior = np.interp(at_m, altitude, profile.value)
+    distance = np.abs(altitude - at_m)
+    if np.isnan(prior):
+        near = np.isnan(profile.value) & (distance <= max(fade_m, distance.min()))
+        filled = np.where(near, value, profile.value), np.where(near, error, profile.error)
+        return Estimate(*filled, profile.outside_m)
+    variance = np.interp(at_m, altitude, profile.error) ** 2
+    gain = variance / (variance + error**2)
+    correlation = np.exp(-(distance - min(distance.min(), fade_m)) / fade_m)
+    return Estimate(
+        profile.value + correlation * gain * (value - prior),
+        profile.error * np.sqrt(1 - gain * correlation**2),
+        profile.outside_m,
+    )
