@@ -82,7 +82,7 @@ def _measurement(
     for row, (_, item, sums) in zip(signal[0], traces, strict=True):
         row[: item.bins] = sums
         if item.scale != 1:
-            row *= item.scale
+            row[:] *= item.scale
         if item.bins < len(row):
             row[item.bins :] = np.nan
     times = _period([int(field) for field in opening.groups()[1:]], reading)
