@@ -15,9 +15,11 @@ _NETCDF_MAGIC = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF\r\n\x1a\n")
 class Source:
     """A file, or a member of an archive. Readers never open the path: it may not exist."""
 
-    def __init__(self, path: PurePath, data: bytes) -> None:
+    def __init__(self, path: PurePath, data: bytes, *, growing: bool = False) -> None:
         self.path = path
         self.data = data
+        #: The file was written to just now, so a last line without a line end may be cut anywhere.
+        self.growing = growing
 
     @property
     def is_netcdf(self) -> bool:
@@ -44,6 +46,17 @@ class Source:
         if match is None:
             raise UnknownFormatError("a binary file in no format that is read")
         return str(match)
+
+    @cached_property
+    def sheets(self) -> tuple[str, ...]:
+        """A workbook's sheets, or a text file as one sheet, in lines that end with a line feed."""
+        if self.is_netcdf:
+            return ()
+        if self.data.startswith(b"PK\x03\x04"):
+            from aerostrata.readers.table.workbook import sheets_as_text
+
+            return sheets_as_text(self.data) if b"xl/workbook.xml" in self.data else ()
+        return (self.text.replace("\r\n", "\n").replace("\r", "\n"),)
 
     def close(self) -> None:
         """Release the netCDF handle, if one was opened."""

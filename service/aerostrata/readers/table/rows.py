@@ -1,0 +1,125 @@
+"""From the lines below a header to whole rows: what is blank, damaged or still being written."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aerostrata.arrays import Ints
+from aerostrata.errors import InputError
+from aerostrata.readers.format import Reading
+from aerostrata.readers.source import Source
+from aerostrata.readers.table.header import Header, key, split
+
+_DIGIT = re.compile(r"\d")
+_WHOLE_PART = re.compile(r"^[-+]?\d+")
+
+
+def read_rows(
+    source: Source, reading: Reading, header: Header, columns: Sequence[int], *, extra_cells: bool
+) -> tuple[NDArray[np.object_], Ints]:
+    """Return the (row, column) cells of the chosen columns, and each row's line number."""
+    first = len(header.preamble) + 1
+    lines = source.sheets[header.sheet].split("\n")[first:]
+    delimiter = _body_delimiter(header, lines)
+    if lines and lines[-1].strip() and (source.growing or _is_cut(lines, delimiter, header)):
+        reading.incomplete = True
+        lines.pop()
+
+    rows, numbers, surplus, overflows = [], [], [], []
+    pick, width = itemgetter(*columns, 0), _width(header.headings)
+    names = {name.casefold() for name in header.headings if name}
+    for number, cells in _filled(lines, delimiter, first):
+        if not names.isdisjoint(cell.strip("\ufeff ").casefold() for cell in cells[:2]) and (
+            moved := _later_header(header, cells, columns)
+        ):
+            pick, width = itemgetter(*moved, 0), _width(cells)
+            continue
+        numbers.append(number)
+        surplus.append(len(cells) - width)
+        overflows.append(len(cells) > width and bool("".join(cells[width:]).strip()))
+        rows.append(pick(cells + [""] * (max(len(header.headings) - len(cells), 0) + width)))
+
+    table = np.array(rows, dtype=object).reshape(len(rows), len(columns) + 1)[:, :-1]
+    line = np.array(numbers, np.int64)
+    odd = _odd(np.array(surplus, np.int64), np.array(overflows, bool), extra_cells=extra_cells)
+    # A line without a digit, such as "End", is a remark and no loss.
+    lost = [number for number in line[odd].tolist() if _DIGIT.search(lines[number - first - 1])]
+    if 2 * len(lost) > len(rows) and any(overflows):
+        raise InputError(
+            f"line {lost[0]} and most others do not have the header's {width} cells; "
+            "decimal commas need quotes, or semicolons between the cells"
+        )
+    if lost:
+        reading.note(f"dropped {len(lost)} rows of the wrong length, first on line {lost[0]}")
+    return table[~odd], line[~odd]
+
+
+def _filled(lines: list[str], delimiter: str, first: int) -> Iterator[tuple[int, list[str]]]:
+    for index, cells in enumerate(split(lines, delimiter)):
+        text = lines[index].lstrip(f'{delimiter} \t"')
+        if text and not lines[index].startswith(("# ", "##")):
+            yield first + index + 1, cells
+
+
+def _width(headings: Sequence[str]) -> int:
+    return max(index + 1 for index, name in enumerate(headings) if name.strip())
+
+
+def _body_delimiter(header: Header, lines: list[str]) -> str:
+    """Some instruments part their headings with semicolons and their numbers with spaces."""
+    return header.delimiter if any(header.delimiter in line for line in lines[:50]) else " "
+
+
+def _later_header(header: Header, cells: list[str], columns: Sequence[int]) -> list[int] | None:
+    """Return where the columns are from here on, if files were joined and this is a header."""
+    old, new = _numbered(header.headings), _numbered(cells)
+    if len(old.keys() & new.keys()) < 2:
+        return None
+    names = list(old)
+    return [new.get(names[column], -1) for column in columns]
+
+
+def _numbered(headings: Sequence[str]) -> dict[tuple[str, int], int]:
+    seen: Counter[str] = Counter()
+    numbered = {}
+    for index, name in enumerate(map(key, headings)):
+        numbered[name, seen[name]] = index
+        seen[name] += 1
+    return numbered
+
+
+def _odd(surplus: Ints, overflows: NDArray[np.bool_], *, extra_cells: bool) -> NDArray[np.bool_]:
+    """Return the rows in which a cell may be cut or shifted."""
+    if extra_cells and len(surplus):
+        lengths, index, counts = np.unique(surplus, return_inverse=True, return_counts=True)
+        return np.asarray(((lengths < 0) | ((counts == 1) & (counts.max() > 1)))[index])
+    short = surplus < 0
+    # Some writers leave off empty cells at the end of a row, but then they do so throughout.
+    habit = short.sum() > max(2, len(short) / 100)
+    return overflows if habit else overflows | short
+
+
+def _is_cut(lines: list[str], delimiter: str, header: Header) -> bool:
+    """Whether a last line without a line end stops short of what the rows before it look like."""
+    *before, last = split([line for line in lines[-200:] if line.strip()], delimiter)
+    if not _DIGIT.search(lines[-1]):
+        return False
+    width = _width(header.headings)
+    whole = [cells for cells in before if len(cells) >= width]
+    if len(last) < width or lines[-1].count('"') % 2 or "\0" in lines[-1]:
+        return True
+    if len(last) > width:
+        return bool(whole) and len(last) < min(map(len, whole))
+    shape = _shape(last[-1])
+    others = {_shape(cells[width - 1]) for cells in whole}
+    others = {other for other in others if "0" in other} or others
+    return len(whole) > 1 and all(other != shape and other.startswith(shape) for other in others)
+
+
+def _shape(cell: str) -> str:
+    """Return `0.00` for any number with two decimals."""
+    return _DIGIT.sub("0", _WHOLE_PART.sub("0", cell.strip()))

@@ -1,0 +1,238 @@
+"""A table's cells, and their conversion to numbers and times."""
+
+import re
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aerostrata.arrays import Bools, Floats, Ints
+from aerostrata.config.section import zone as named_zone
+from aerostrata.config.tables import DateOrder, TableSettings
+from aerostrata.errors import InputError
+from aerostrata.readers.format import Reading
+from aerostrata.readers.source import Source
+from aerostrata.readers.table.header import Header, Heading, describe, find_header, key, positions
+from aerostrata.readers.table.numbers import EITHER_WAY, decimal_mark, to_numbers
+from aerostrata.readers.table.rows import read_rows
+from aerostrata.readers.table.stamps import ORDERS, Stamps, joined, parse_stamps
+from aerostrata.readers.table.zones import to_utc
+from aerostrata.times import DAY
+
+#: A heading, meaning the first column that has it, or a position in `Table.headings`.
+Column: TypeAlias = Heading | int
+
+_ZONE_IN_HEADING = re.compile(r"(?:utc|gmt)(?:[-+]\d\d?(?::?\d\d)?)?")
+_SAMPLED_CELLS = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows of text under headings, in the order of the file. `read_table` makes one."""
+
+    header: Header
+    #: The headings of the columns that were kept, as written. They may repeat.
+    headings: tuple[str, ...]
+    #: (row, column)
+    cells: NDArray[np.object_]
+    #: (row): the line of the file, from 1.
+    lines: Ints
+    reading: Reading
+    settings: TableSettings
+    section: str | None
+    #: Cells from all over the file, which show how it writes numbers.
+    sample: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __contains__(self, heading: Heading) -> bool:
+        return bool(self.find(heading))
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        """The `key` of each heading."""
+        return tuple(map(key, self.headings))
+
+    def find(self, heading: Heading) -> list[int]:
+        """Return the positions of all columns with this heading."""
+        return positions(self.keys, heading)
+
+    def position(self, column: Column) -> int:
+        """Return a column's position, or raise an `InputError` that names it."""
+        if isinstance(column, int):
+            return column
+        if not (found := self.find(column)):
+            raise InputError(f"the table has no column {describe(column)}")
+        return found[0]
+
+    def select(self, rows: Bools | Ints | slice) -> Self:
+        """Return the chosen rows."""
+        return replace(self, cells=self.cells[rows], lines=self.lines[rows])
+
+    def text(self, column: Column) -> NDArray[np.object_]:
+        """Return a column's cells as `str`, without surrounding space."""
+        return np.array([cell.strip() for cell in self.cells[:, self.position(column)]], object)
+
+    def numbers(self, column: Column, missing: Collection[float] = ()) -> Floats:
+        """Return a column as float64, with NaN for text, blanks and the `missing` values."""
+        import pandas as pd
+
+        index, unique = pd.factorize(self.cells[:, self.position(column)])
+        cells = [cell.strip().replace("\u2212", "-") for cell in unique]
+        numbers = to_numbers(cells, self._decimal_mark(cells, index))[index]
+        return np.where(np.isin(numbers, list(missing)), np.nan, numbers)
+
+    def times(
+        self, *columns: Column, zone: str | None = None, order: DateOrder | None = None
+    ) -> Floats:
+        """Return each row's POSIX time, or NaN where it has none.
+
+        Args:
+            columns: One column of stamps; a date and a time or hour; or year, month, day and
+                then any of hour, minute and second.
+            zone: The zone that the format fixes. A zone in the stamp or in its heading outranks
+                it, and the settings' `timezone` stands in for it.
+            order: The order that the format writes. It holds where the dates allow several.
+        """
+        parts = [self.text(column) for column in columns]
+        texts = list(parts[0] if len(parts) == 1 else map(joined, zip(*parts, strict=True)))
+        stamps = parse_stamps(texts)
+        wall = stamps.wall[self._date_order(stamps, texts, order)]
+        dated = [i for i in np.flatnonzero(np.isnan(wall)) if re.search(r"\d", texts[i])]
+        if dated:
+            where = self._quote(dated[0], texts[dated[0]])
+            if len(dated) > np.isfinite(wall).sum() + 2 or np.isnan(wall).all():
+                raise InputError(f"{where} is not a date and time like 2024-01-31 13:00")
+            self.reading.note(f"dropped {len(dated)} rows without a readable time, first {where}")
+        result = wall - stamps.offset
+        naive = np.isfinite(wall) & np.isnan(result)
+        if naive.any():
+            headings = " ".join(self.keys[self.position(column)] for column in columns)
+            stated = _ZONE_IN_HEADING.search(headings)
+            name = stated[0] if stated else zone or self.settings.timezone
+            if name is None and 2 * naive.sum() < np.isfinite(wall).sum():
+                self.reading.note(f"dropped {naive.sum()} rows whose times lack the others' zone")
+            else:
+                result[naive] = self._in_zone(np.where(naive, wall, np.nan), name, texts)[naive]
+        return result
+
+    def timed(
+        self, *columns: Column, zone: str | None = None, order: DateOrder | None = None
+    ) -> tuple[Self, Floats]:
+        """Return the rows that have a time, and their `times`. Unit rows and footers fall away."""
+        times = self.times(*columns, zone=zone, order=order)
+        return self.select(np.isfinite(times)), times[np.isfinite(times)]
+
+    def _decimal_mark(self, cells: list[str], index: Ints) -> str:
+        doubtful = next(filter(EITHER_WAY.fullmatch, cells), None)
+        mark = decimal_mark(cells)
+        if mark or doubtful is None:
+            return mark or "."
+        if mark := self.settings.decimal_mark or decimal_mark(self.sample):
+            return mark
+        # Programs that write a decimal comma part their cells with semicolons.
+        if "," in doubtful or self.header.delimiter == ";":
+            where = self._quote(int(np.argmax(index == cells.index(doubtful))), doubtful)
+            cause = f"{where} may have a decimal mark or grouped thousands"
+            self._need(cause, "decimal_mark", "write numbers like 1234.5")
+        return "."
+
+    def _date_order(self, stamps: Stamps, texts: list[str], usual: DateOrder | None) -> DateOrder:
+        # A reading that lies in the future is no reading: 25/03/24 is not in the year 2025.
+        fits = {order: np.sum(stamps.wall[order] < time.time() + 30 * DAY) for order in ORDERS}
+        # One damaged date must not overturn what the format or the operator says.
+        enough = max(fits.values()) - (len(texts) > 2)
+        for stated in (self.settings.date_order, usual):
+            if stated and fits[stated] >= max(enough, 1):
+                return stated
+        best, *rivals = [order for order in ORDERS if fits[order] == max(fits.values())]
+        for rival in rivals:
+            differs = np.flatnonzero(np.abs(stamps.wall[best] - stamps.wall[rival]) > 0)
+            if len(differs) and not (rival == "year-first" and self._year_is_last(stamps, best)):
+                where = self._quote(differs[0], texts[differs[0]])
+                cause = f'{where} may be "{best}" or "{rival}"'
+                self._need(cause, "date_order", "write dates like 2024-01-31")
+                break
+        return best
+
+    @staticmethod
+    def _year_is_last(stamps: Stamps, order: DateOrder) -> bool:
+        """Whether taking two-digit years first would scatter a short run of days over years."""
+        first, last = (stamps.wall[name] for name in ("year-first", order))
+        both = np.isfinite(first + last)
+        return bool(np.ptp(first[both]) > 10 * np.ptp(last[both]) + 300 * DAY)
+
+    def _in_zone(self, wall: Floats, name: str | None, texts: list[str]) -> Floats:
+        if name is None:
+            first = int(np.argmax(np.isfinite(wall)))
+            cause = f"{self._quote(first, texts[first])} has no time zone"
+            self._need(cause, "timezone", "write times like 2024-01-31T13:00+01:00")
+        times, skipped = to_utc(wall, named_zone(name or "UTC"))
+        if skipped.any():
+            first = int(np.argmax(skipped))
+            cause = (
+                f"{self._quote(first, texts[first])} never came in {name}, where clocks went "
+                'forward: a logger that ignores daylight saving needs an offset such as "UTC+1"'
+            )
+            self._need(cause, "timezone", "write times with their offset")
+        if unplaced := np.sum(np.isfinite(wall) & np.isnan(times) & ~skipped):
+            self.reading.note(f"dropped {unplaced} rows of the hour that came twice in {name}")
+        return times
+
+    def _quote(self, row: int, cell: str) -> str:
+        return f"{cell[:40]!r} on line {self.lines[row]}"
+
+    def _need(self, cause: str, setting: str, remedy: str) -> None:
+        if self.section is None:
+            raise InputError(f"{cause}; {remedy}")
+        self.reading.need(cause, f"{self.section}.{setting}")
+
+
+def read_table(
+    source: Source,
+    reading: Reading,
+    *headings: Heading,
+    settings: TableSettings | None = None,
+    section: str | None = None,
+    keep: Callable[[str], object] | None = None,
+    extra_cells: bool = False,
+) -> Table:
+    """Return the table under the first line that has all of `headings`.
+
+    Blank rows and repeated headers are skipped, rows of the wrong length are dropped with a note,
+    and a half-written last line is held back.
+
+    Args:
+        source: The file.
+        reading: Takes the notes, and the requests for a setting.
+        headings: What the header must have.
+        settings: A section of the station file that derives from `TableSettings`.
+        section: That section's name, for messages. Without one, a message asks for a clearer file.
+        keep: Given each heading's `key`, says whether the column is wanted. It saves memory.
+        extra_cells: Whether the format writes more cells than headings.
+    """
+    header = find_header(source, *headings)
+    if header is None:
+        raise InputError(
+            f"no line near the top has the headings {', '.join(map(describe, headings))}"
+        )
+    keys = [key(name) for name in header.headings]
+    named = {index for heading in headings for index in positions(keys, heading)}
+    columns = [i for i, name in enumerate(keys) if keep is None or i in named or keep(name)]
+    cells, lines = read_rows(source, reading, header, columns, extra_cells=extra_cells)
+    sample = cells[:: cells.size // _SAMPLED_CELLS + 1].ravel()
+    return Table(
+        header=header,
+        headings=tuple(header.headings[column] for column in columns),
+        cells=cells,
+        lines=lines,
+        reading=reading,
+        settings=settings or TableSettings(),
+        section=section,
+        sample=tuple(cell.strip() for cell in sample),
+    )
