@@ -1,5 +1,12 @@
 """Stages for channels that only some lidars have: polarization, fluorescence, water vapour."""
 
-from aerostrata.pipeline.stage import Stage
+from aerostrata.pipeline.stage import NOW, Stage
 
-STAGES: tuple[Stage, ...] = ()
+STAGES: tuple[Stage, ...] = (
+    Stage(
+        name="humidity",
+        function="aerostrata.pipeline.optional_channels.humidity:run",
+        results={"air": NOW},
+        publishes="profiles",
+    ),
+)

@@ -1,8 +1,13 @@
 """Results from polarization, fluorescence and water-vapour channels."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from aerostrata.arrays import Floats, Ints
+import numpy as np
+from numpy.typing import NDArray
+
+from aerostrata.arrays import Bools, Floats, Ints
+from aerostrata.flags import Quality
 from aerostrata.pipeline.results.base import Result
 
 
@@ -43,3 +48,22 @@ class Humidity(Result):
     uncertainty: Floats
     #: (time, height): the `ASSUMED_HUMIDITY` bit.
     flags: Ints
+    #: (time, height): where the value is the lidar's own; None if nowhere.
+    from_lidar: Bools | None = None
+    source: str = "assumed"
+
+    def variables(self) -> dict[str, NDArray[Any]]:
+        """Return the humidity and, level by level, where it comes from."""
+        origin = np.where(self.flags & Quality.ASSUMED_HUMIDITY, 0, 1)
+        if self.from_lidar is not None:
+            origin = np.where(self.from_lidar, 2, origin)
+        return {
+            "relative_humidity": self.relative_humidity,
+            "relative_humidity_uncertainty": self.uncertainty,
+            "relative_humidity_source": origin,
+            "quality_flag": self.flags,
+        }
+
+    def attributes(self) -> dict[str, str | float]:
+        """Return the name of the source."""
+        return {"humidity_source": self.source}
