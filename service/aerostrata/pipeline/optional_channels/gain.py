@@ -1,0 +1,114 @@
+"""The polarization calibration in force: the station file's, a stored one, or the lidar file's.
+
+A stage that calls `receiver_in_force` declares `assets=("depolarization",)`.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, Protocol
+
+from pydantic import BaseModel
+
+from aerostrata.config import Config
+from aerostrata.config.optional_channels import Depolarization
+from aerostrata.observations.lidar import Crosstalk, Polarization
+from aerostrata.pipeline.context import Context
+from aerostrata.retrieval.depolarization import Receiver
+
+ASSET_KIND = "depolarization"
+
+# Of a ceilometer whose maker has calibrated both channels, or a file that states none.
+_FACTORY_UNCERTAINTY = 0.05
+_SAME_LINE_NM = 3.0
+
+
+class Channel(Protocol):
+    """What `Signal` and `LidarSignal` both say of a polarization channel."""
+
+    @property
+    def polarization(self) -> Polarization:
+        """Which light it receives."""
+
+    @property
+    def crosstalk(self) -> Crosstalk | None:
+        """The calibration that its file states."""
+
+    @property
+    def calibrated(self) -> bool:
+        """Whether its signal is attenuated backscatter."""
+
+
+@dataclass(frozen=True)
+class Uncalibrated:
+    """A `Channel` of a raw file, which states no calibration."""
+
+    polarization: Polarization
+    crosstalk: Crosstalk | None = None
+    calibrated: bool = False
+
+
+class StoredGain(BaseModel):
+    """What `calibrate depolarization` found for one wavelength."""
+
+    wavelength_nm: int
+    method: Literal["45", "clean-air"]
+    gain_ratio: float
+    #: Relative.
+    gain_uncertainty: float
+    #: What it was measured from, for the operator.
+    basis: str
+
+    def save(self, folder: Path) -> None:
+        """Write it into an asset folder."""
+        (folder / f"{self.wavelength_nm}.json").write_text(self.model_dump_json(indent=2) + "\n")
+
+
+def pair_settings(config: Config, wavelength_nm: float) -> Depolarization:
+    """Return the `[lidar.depolarization]` table of a wavelength, or its defaults."""
+    tables = config.lidar.depolarization.items()
+    near = (table for line, table in tables if abs(line - wavelength_nm) < _SAME_LINE_NM)
+    return next(near, Depolarization())
+
+
+def unit_receiver(settings: Depolarization, co: Channel, cross: Channel) -> Receiver:
+    """Return a pair's cross-talk, with a gain ratio of 1."""
+    # A total channel takes in twice what an ideal parallel one does of unpolarized light.
+    g_co, h_co = (2.0, 0.0) if co.polarization == "total" else (1.0, 1.0)
+    g_cross, h_cross = 1.0, -1.0
+    if given := settings.crosstalk:
+        g_co, h_co = given.g_parallel, given.h_parallel
+        g_cross, h_cross = given.g_cross, given.h_cross
+    elif co.crosstalk and cross.crosstalk:
+        g_co, h_co = co.crosstalk.g, co.crosstalk.h
+        g_cross, h_cross = cross.crosstalk.g, cross.crosstalk.h
+    return Receiver(gain_ratio=1.0, g_co=g_co, h_co=h_co, g_cross=g_cross, h_cross=h_cross)
+
+
+def receiver_in_force(
+    context: Context, wavelength_nm: float, co: Channel, cross: Channel
+) -> Receiver | None:
+    """Return the calibration of a parallel (or total) and a cross channel; None without one."""
+    settings = pair_settings(context.config, wavelength_nm)
+    if settings.gain_ratio is not None:
+        gain, uncertainty = settings.gain_ratio, settings.gain_ratio_uncertainty
+    elif stored := _stored_gain(context, wavelength_nm):
+        gain, uncertainty = stored.gain_ratio, stored.gain_uncertainty
+    elif co.crosstalk and cross.crosstalk:
+        gain = cross.crosstalk.gain / co.crosstalk.gain
+        stated = cross.crosstalk.gain_uncertainty / cross.crosstalk.gain
+        uncertainty = stated or _FACTORY_UNCERTAINTY
+    elif co.calibrated and cross.calibrated:
+        gain, uncertainty = 1.0, _FACTORY_UNCERTAINTY
+    else:
+        return None
+    unit = unit_receiver(settings, co, cross)
+    return replace(unit, gain_ratio=gain, gain_uncertainty=uncertainty)
+
+
+def _stored_gain(context: Context, wavelength_nm: float) -> StoredGain | None:
+    for folder in context.assets.get(ASSET_KIND, ()):
+        for path in sorted(folder.glob("*.json")):
+            stored = StoredGain.model_validate_json(path.read_bytes())
+            if abs(stored.wavelength_nm - wavelength_nm) < _SAME_LINE_NM:
+                return stored
+    return None
