@@ -1,8 +1,23 @@
 """The `[lidar]` keys that decide how files are read. Changing one has the files read again."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from aerostrata.config.section import Section, TimeZone
+
+
+class SccChannel(Section):
+    """What the Single Calculus Chain keeps in its database, and raw files may leave out."""
+
+    wavelength_nm: float | None = Field(None, ge=200, le=2500)
+    """The detected wavelength."""
+    bin_width_m: float | None = Field(None, gt=0, le=1000)
+    """The range resolution."""
+    polarization: Literal["total", "parallel", "cross"] | None = None
+    """Needed where two channels detect one wavelength in the same way."""
+    detection: Literal["analog", "photon"] | None = None
+    """If left out, a channel with an input range is analog."""
 
 
 class LidarFiles(Section):
@@ -14,3 +29,7 @@ class LidarFiles(Section):
     """Patterns of folder names that hold dark measurements, in any letter case."""
     zenith_deg: float | None = Field(None, ge=0, lt=90)
     """The beam's angle from the vertical. It replaces the angle in the files."""
+    min_window_transmission_percent: float = Field(70, ge=0, le=100)
+    """A ceilometer's profiles are left out while it reports a dirtier window than this."""
+    scc_channels: dict[str, SccChannel] = Field(default_factory=dict)
+    """For SCC raw files, one table per channel ID, such as `[lidar.scc_channels.555]`."""

@@ -154,7 +154,7 @@ class OpticalProfile(LidarObservation):
     """One quantity that another program has already retrieved."""
 
     level = 2
-    per_record = ("value", "uncertainty")
+    per_record = ("value", "uncertainty", "cloud", "lidar_ratio_sr")
 
     #: Units: m-1, m-1 sr-1, ratios as fractions, relative humidity in percent.
     quantity: OpticalQuantity
@@ -166,3 +166,9 @@ class OpticalProfile(LidarObservation):
     #: (record, level)
     value: Floats
     uncertainty: Floats | None = None
+    #: (record, level): the program found cloud here.
+    cloud: Bools | None = None
+    #: (record): the lidar ratio that an elastic retrieval assumed, if the file says.
+    lidar_ratio_sr: Floats | None = None
+    #: Below this the file has values, but incomplete overlap spoils them.
+    lowest_height_m: float = 0.0

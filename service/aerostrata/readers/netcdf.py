@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from functools import lru_cache
 from typing import Any
 
@@ -77,7 +78,8 @@ def values(
     variable = dataset[name]
     if index is ... and variable.size > MAX_ARRAY_VALUES:
         raise TooLargeError(f"{name} has {variable.size} values; the limit is {MAX_ARRAY_VALUES}")
-    with np.errstate(over="ignore", invalid="ignore"):
+    # The library warns of attributes that it cannot apply, which the operator cannot mend.
+    with warnings.catch_warnings(action="ignore"):
         stored = variable[index]
         plain = np.array(np.ma.getdata(stored), dtype)
     plain[np.ma.getmaskarray(stored) | np.isinf(plain)] = np.nan

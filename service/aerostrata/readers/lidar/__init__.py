@@ -1,4 +1,16 @@
 """Readers of lidar and ceilometer files."""
 
 #: Reader modules in the order in which they are tried. Each has a tuple `FORMATS`.
-MODULES: tuple[str, ...] = ("licel",)
+MODULES: tuple[str, ...] = (
+    "licel",
+    "vaisala_log",
+    "unusable",
+    "eprofile",
+    "cl61",
+    "chm15k",
+    "pollyxt",
+    "earlinet",
+    "elpp",
+    "scc_raw",
+    "mpl",
+)

@@ -12,14 +12,14 @@ from aerostrata.readers.format import Reading
 
 
 def posix_times(readings: Sequence[datetime], reading: Reading) -> Floats:
-    """Return the POSIX time of successive clock readings, taken in `lidar.timezone`.
+    """Return the POSIX time of successive clock readings; naive ones are in `lidar.timezone`.
 
     In the hour that the end of daylight saving repeats, the step back tells the two passes apart.
     Readings that no such step places, and those in the hour that spring skips, are NaN.
     """
     local = _zone(reading.config.lidar.timezone or "UTC")
-    first = [item.replace(tzinfo=local).timestamp() for item in readings]
-    second = [item.replace(tzinfo=local, fold=1).timestamp() for item in readings]
+    first = [item.replace(tzinfo=item.tzinfo or local).timestamp() for item in readings]
+    second = [item.replace(tzinfo=item.tzinfo or local, fold=1).timestamp() for item in readings]
     if first == second:
         return np.array(first)
     return _resolved(np.array(first), np.array(second))

@@ -9,7 +9,8 @@ def stated_site(name: str, latitude: float, longitude: float, altitude_m: float)
     """Return the site without the placeholders that instruments write when none was entered."""
     if abs(latitude) > 90 >= abs(longitude):
         latitude, longitude = longitude, latitude
-    placed = abs(latitude) <= 90 and abs(longitude) <= 360 and (latitude, longitude) != (0, 0)
+    # Around 0 N 0 E is open sea: that is an unset or a mis-scaled position.
+    placed = abs(latitude) <= 90 and abs(longitude) <= 360 and math.hypot(latitude, longitude) > 1.5
     # Beside a missing position, an altitude of zero is a placeholder too.
     raised = -500 < altitude_m < 9000 and (placed or altitude_m != 0)
     # Rounding removes single-precision dust, which differs between the files of one instrument.

@@ -1,0 +1,127 @@
+"""EARLINET optical products: the database's files, ELDA's, and ELDAmwl's with their groups."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import netCDF4
+import numpy as np
+
+from aerostrata.arrays import Floats
+from aerostrata.errors import InputError
+from aerostrata.observations.lidar import OpticalProfile, OpticalQuantity
+from aerostrata.readers.format import Format, Reading
+from aerostrata.readers.lidar.fields import gates, metres, profiles
+from aerostrata.readers.lidar.scc import instrument_and_site, periods
+from aerostrata.readers.lidar.units import Dimension
+from aerostrata.readers.netcdf import scalar, values
+from aerostrata.readers.source import Source
+
+_QUANTITIES: dict[str, tuple[OpticalQuantity, Dimension]] = {
+    "extinction": ("extinction", "per_length"),
+    "backscatter": ("backscatter", "per_length"),
+    "particledepolarization": ("particle_depolarization", "ratio"),
+    "volumedepolarization": ("volume_depolarization", "ratio"),
+}
+_GROUPS = ("lowres_products", "highres_products")
+_METHODS: dict[float, Literal["raman", "elastic"]] = {0: "raman", 1: "elastic"}
+
+
+def _is_single(source: Source) -> bool:
+    return source.has_variables("altitude", "wavelength", "station_altitude") and any(
+        map(source.has_variables, _QUANTITIES)
+    )
+
+
+def _is_grouped(source: Source) -> bool:
+    return source.has_variables("station_altitude") and any(
+        name in source.netcdf.groups for name in _GROUPS
+    )
+
+
+def _read(source: Source, _: Reading) -> Iterator[OpticalProfile]:
+    root = source.netcdf
+    for group in [root[name] for name in _GROUPS if name in root.groups] or [root]:
+        yield from _group_profiles(root, group)
+
+
+def _group_profiles(root: netCDF4.Dataset, group: netCDF4.Dataset) -> Iterator[OpticalProfile]:
+    instrument, site = instrument_and_site(root)
+    if site.altitude_m is None:
+        raise InputError("the file has no station altitude, so its heights cannot be placed")
+    start, end = periods(group)
+    vertical = group["altitude"].dimensions[-1]
+    altitudes = np.atleast_2d(metres(group, "altitude"))
+    # Files that are cut to the valid range may pad the axis with fill.
+    levels = ~np.isnan(altitudes[0])
+    height_m = gates(altitudes[0, levels] - site.altitude_m)
+    if np.any(np.abs(altitudes[:, levels] - altitudes[0, levels]) > 1):
+        raise InputError("the profiles of this file are on different altitudes, as in a scan")
+    wavelengths = values(group, "wavelength").ravel()
+
+    def field(name: str, dimension: Dimension) -> Floats:
+        stored = profiles(group, name, vertical, dimension)[..., levels]
+        return stored.reshape(len(wavelengths), len(start), len(height_m))
+
+    cloud = None
+    if "cloud_mask" in group.variables:
+        cloud = profiles(group, "cloud_mask", vertical)[:, levels] > 0
+    for name, (quantity, dimension) in _QUANTITIES.items():
+        if name not in group.variables:
+            continue
+        value = field(name, dimension)
+        has_error = f"error_{name}" in group.variables
+        error = field(f"error_{name}", dimension) if has_error else np.full_like(value, np.nan)
+        for index in np.flatnonzero(np.isfinite(value).any(axis=(1, 2))):
+            method, assumed = _retrieval(root, index, wavelengths[index])
+            elastic_backscatter = quantity == "backscatter" and method == "elastic"
+            yield OpticalProfile(
+                instrument=instrument,
+                site=site,
+                start=start,
+                end=end,
+                quantity=quantity,
+                wavelength_nm=round(float(wavelengths[index]), 2),
+                method="raman" if quantity == "extinction" else method,
+                height_m=height_m,
+                value=value[index],
+                uncertainty=None if np.isnan(error[index]).all() else error[index],
+                cloud=cloud,
+                lidar_ratio_sr=np.full(len(start), assumed) if elastic_backscatter else None,
+            )
+
+
+def _retrieval(
+    root: netCDF4.Dataset, index: int, wavelength_nm: float
+) -> tuple[Literal["raman", "elastic", "unknown"], float]:
+    """Return how backscatter was retrieved at a wavelength, and any lidar ratio assumed for it."""
+    holder, code = root, np.nan
+    if "meta_data" in root.groups:
+        holder = root["meta_data"].groups.get(f"backscatter_{wavelength_nm:.0f}", root)
+        code = scalar(holder, "retrieval_method")
+    elif "backscatter_evaluation_method" in root.variables:
+        code = values(root, "backscatter_evaluation_method").ravel()[index]
+    assumed = np.array([])
+    if "assumed_particle_lidar_ratio" in holder.variables:
+        assumed = values(holder, "assumed_particle_lidar_ratio")
+        assumed = assumed[assumed > 0]
+    return _METHODS.get(code, "unknown"), float(np.median(assumed)) if assumed.size else np.nan
+
+
+FORMATS = (
+    Format(
+        name="earlinet",
+        title="EARLINET database and ELDA optical products, netCDF",
+        content="Extinction, backscatter, volume and particle depolarization, cloud mask",
+        tested_on_real_files=True,
+        recognises=_is_single,
+        read=_read,
+    ),
+    Format(
+        name="eldamwl",
+        title="ELDAmwl multi-wavelength products, netCDF",
+        content="Extinction, backscatter, depolarization, cloud mask",
+        tested_on_real_files=True,
+        recognises=_is_grouped,
+        read=_read,
+    ),
+)
