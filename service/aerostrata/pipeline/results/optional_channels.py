@@ -22,6 +22,47 @@ class DepolarizationProfile(Result):
     volume_uncertainty: Floats
     particle: Floats
     particle_uncertainty: Floats
+    #: (wavelength): those of `Optics`, or of the depolarization itself if there is no `Optics`.
+    wavelength_nm: Floats | None = None
+    #: For each wavelength, the calibration used or why there is none.
+    calibration: str = ""
+
+    def variables(self) -> dict[str, NDArray[Any]]:
+        """Return those of the two ratios that have any value."""
+        found = {} if self.wavelength_nm is None else {"wavelength": self.wavelength_nm}
+        return found | _known(
+            volume_depolarization=(self.volume, self.volume_uncertainty),
+            particle_depolarization=(self.particle, self.particle_uncertainty),
+        )
+
+    def attributes(self) -> dict[str, str | float]:
+        """Return the calibration."""
+        return {"depolarization_calibration": self.calibration}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CleanAirRatio(Result):
+    """Cross over parallel (or total) signal in the hour's cleanest air, with no calibration."""
+
+    description = "view of clean air"
+
+    instrument: str
+    #: Each (pair).
+    wavelength_nm: Floats
+    ratio: Floats
+    noise: Floats
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class VapourSample(Result):
+    """One hour's comparison of the water-vapour channel with the weather profile."""
+
+    description = "water-vapour calibration"
+
+    instrument: str
+    #: Mixing ratio in kg/kg per unit of signal ratio, and its relative uncertainty.
+    constant: float
+    uncertainty: float
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -35,6 +76,26 @@ class FluorescenceProfile(Result):
     capacity_uncertainty: Floats
     reference_wavelength_nm: float
     bandwidth_nm: float | None
+    #: Each (time, height), in m-1 sr-1; None if the input was capacity itself.
+    backscatter: Floats | None = None
+    backscatter_uncertainty: Floats | None = None
+
+    def variables(self) -> dict[str, NDArray[Any]]:
+        """Return the capacity and the backscatter, where they have any value."""
+        found = _known(fluorescence_capacity=(self.capacity, self.capacity_uncertainty))
+        if self.backscatter is None or self.backscatter_uncertainty is None:
+            return found
+        return found | _known(
+            fluorescence_backscatter=(self.backscatter, self.backscatter_uncertainty)
+        )
+
+    def attributes(self) -> dict[str, str | float]:
+        """Return what a capacity cannot be compared without, as far as it is known."""
+        stated = {
+            "fluorescence_reference_wavelength_nm": self.reference_wavelength_nm,
+            "fluorescence_bandwidth_nm": self.bandwidth_nm,
+        }
+        return {name: value for name, value in stated.items() if value and np.isfinite(value)}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -67,3 +128,12 @@ class Humidity(Result):
     def attributes(self) -> dict[str, str | float]:
         """Return the name of the source."""
         return {"humidity_source": self.source}
+
+
+def _known(**quantities: tuple[Floats, Floats]) -> dict[str, NDArray[Any]]:
+    return {
+        name + suffix: values
+        for name, pair in quantities.items()
+        if np.isfinite(pair[0]).any()
+        for suffix, values in zip(("", "_uncertainty"), pair, strict=True)
+    }
