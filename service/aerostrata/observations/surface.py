@@ -25,3 +25,5 @@ class MonitorSeries(Observation):
     size_cut_um: float | None = None
     #: The volume's reference temperature (K) and pressure (Pa); None for ambient air.
     standard_conditions: tuple[float, float] | None = None
+    #: From a low-cost sensor, which any other monitor outranks.
+    indicative: bool = False
