@@ -1,4 +1,15 @@
 """Readers of surface monitors and weather stations."""
 
 #: Reader modules in the order in which they are tried. Each has a tuple `FORMATS`.
-MODULES: tuple[str, ...] = ()
+MODULES: tuple[str, ...] = (
+    "china",
+    "openaq",
+    "eea",
+    "ukair",
+    "mass_monitors",
+    "carbon",
+    "acsm",
+    "ebas",
+    "speciation",
+    "plain",
+)

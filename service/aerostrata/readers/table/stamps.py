@@ -78,6 +78,12 @@ def joined(parts: Sequence[str]) -> str:
     day, clock = (whole[0], whole[1:]) if len(parts) < 3 else ("-".join(whole[:3]), whole[3:])
     if not clock:
         return day
+    if (
+        len(parts) == 2
+        and _CLOCK_START.search(clock[0].lower())
+        and not _CLOCK.fullmatch(clock[0].lower())
+    ):
+        return parts[1]  # it has a date of its own
     if not all(clock):
         return ""
     if len(clock) == 1 and clock[0].isdecimal() and len(clock[0]) > 2:

@@ -1,0 +1,48 @@
+"""Time series of the European Environment Agency's air quality e-Reporting."""
+
+from dataclasses import replace
+
+from aerostrata.config.monitor import MonitorFiles
+from aerostrata.readers.monitors.layout import Layout
+from aerostrata.readers.monitors.measurements import Measurements
+from aerostrata.readers.table import Table
+
+
+def _valid_only(found: Measurements, table: Table) -> Measurements:
+    """Codes from 1 are valid, some of them below the detection limit; -1 and -99 are not."""
+    return found.without(~(table.numbers("Validity") >= 1))
+
+
+EEA = Layout(
+    name="eea",
+    title="EEA air quality time series, CSV",
+    content="PM1, PM2.5, PM10, black carbon",
+    signature=("AirPollutant", "Concentration", "DatetimeBegin", "DatetimeEnd", "Validity"),
+    time=(("DatetimeBegin",),),
+    end="DatetimeEnd",
+    columns={
+        "pm1": "PM1",
+        "pm25": ("PM2.5", "6001"),
+        "pm10": ("PM10", "5"),
+        "black_carbon": ("BC", "Black Carbon"),
+    },
+    long=("AirPollutant", "Concentration", "UnitOfMeasurement"),
+    station=("AirQualityStationEoICode", "AirQualityStation", "SamplingPoint"),
+    refine=_valid_only,
+)
+EEA_DOWNLOAD_SERVICE = replace(
+    EEA,
+    name="eea-download",
+    title="EEA download service, its Parquet table saved as CSV",
+    content="PM2.5, PM10",
+    tested_on_real_files=False,
+    signature=("Samplingpoint", "Pollutant", "Start", "End", "Value", "Validity"),
+    time=(("Start",),),
+    end="End",
+    long=("Pollutant", "Value", "Unit"),
+    # The service gives the hours of every country in this zone.
+    usual=MonitorFiles(timezone="UTC+1"),
+    station=("Samplingpoint",),
+)
+
+FORMATS = (EEA.format, EEA_DOWNLOAD_SERVICE.format)
