@@ -1,12 +1,10 @@
 """The keys of `[photometer]` that decide how its files are read."""
 
-from aerostrata.config.section import Section, TimeZone
+from aerostrata.config.tables import TableSettings
 
 
-class PhotometerFiles(Section):
-    """How photometer and FTIR files are read."""
+class PhotometerFiles(TableSettings):
+    """How photometer and FTIR files are read. AERONET's times are always UTC."""
 
     site: str | None = None
     """The AERONET site to take from files that hold several. By default, the nearest."""
-    timezone: TimeZone = "UTC"
-    """Zone of the times in FTIR tables, unless they carry an offset. AERONET is always UTC."""

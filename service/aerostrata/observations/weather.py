@@ -6,6 +6,8 @@ from typing import ClassVar, Literal
 from aerostrata.arrays import Floats
 from aerostrata.observations.base import Observation
 
+ProfileKind = Literal["sounding", "reanalysis", "analysis", "forecast"]
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class WeatherProfile(Observation):
@@ -22,7 +24,9 @@ class WeatherProfile(Observation):
     reach_km: ClassVar[float] = 300.0
     per_record = ("values",)
 
-    kind: Literal["sounding", "reanalysis", "analysis", "forecast"]
+    kind: ProfileKind
+    #: When a forecast's run began. Of two forecasts for one time, the later run is used.
+    issued: float | None = None
     values: dict[str, Floats]
 
 

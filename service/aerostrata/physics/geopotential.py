@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aerostrata.arrays import Floats
-from aerostrata.physics.atmosphere import DRY_AIR_CONSTANT, GRAVITY
+from aerostrata.physics.atmosphere import DRY_AIR_CONSTANT, GRAVITY, standard_atmosphere
 from aerostrata.physics.geodesy import EARTH_RADIUS_KM
 
 _RADIUS_M = 1e3 * EARTH_RADIUS_KM
@@ -20,6 +20,12 @@ def geopotential_height(altitude_m: ArrayLike) -> Floats:
     """Return the geopotential height (m) of an altitude above sea level."""
     altitude = np.asarray(altitude_m, np.float64)
     return np.asarray(altitude * _RADIUS_M / (_RADIUS_M + altitude))
+
+
+def standard_temperature(pressure_pa: Floats) -> Floats:
+    """Return the standard atmosphere's temperature (K) at pressures."""
+    pressure, temperature = standard_atmosphere(np.arange(70e3, -1e3, -500.0))
+    return np.asarray(np.interp(pressure_pa, pressure, temperature))
 
 
 def hypsometric_altitude(

@@ -9,6 +9,9 @@ ZERO_CELSIUS = 273.15
 TRIPLE_POINT = 273.16
 #: Molar mass of water over that of dry air.
 MASS_RATIO = 0.62198
+#: Temperatures below which these centres' models refer relative humidity to ice alone.
+ECMWF_ALL_ICE_K = 250.16
+NCEP_ALL_ICE_K = 253.16
 
 
 def saturation_pressure(temperature_k: ArrayLike) -> Floats:
@@ -69,7 +72,7 @@ def dew_point(relative_humidity: ArrayLike, temperature_k: ArrayLike) -> Floats:
 
 
 def humidity_over_water(
-    humidity: ArrayLike, temperature_k: ArrayLike, *, all_ice_k: float = TRIPLE_POINT - 23
+    humidity: ArrayLike, temperature_k: ArrayLike, *, all_ice_k: float = ECMWF_ALL_ICE_K
 ) -> Floats:
     """Return relative humidity over water from a model's, which refers to ice in the cold.
 

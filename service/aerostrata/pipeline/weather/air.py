@@ -48,7 +48,9 @@ def run(context: Context) -> Air:
         if sensor := ground[name]:
             error = quantity.measured * _SENSOR_OVER_SOUNDING * sensor.inflation
             depth = quantity.surface_depth_m[0 if aloft[name] else 1]
-            best[name] = nudge(best[name], altitude, sensor.altitude_m, sensor.value, error, depth)
+            best[name] = nudge(
+                best[name], altitude, sensor.altitude_m, sensor.value, error=error, fade_m=depth
+            )
 
     temperature, humidity = best["temperature"], best["relative_humidity"]
     relative_humidity = humidity.value.clip(0, 100)

@@ -40,7 +40,7 @@ def overlay(under: Estimate, over: Estimate, altitude: Floats, fade_m: float) ->
 
 
 def nudge(
-    profile: Estimate, altitude: Floats, at_m: float, value: float, error: float, fade_m: float
+    profile: Estimate, altitude: Floats, at_m: float, value: float, *, error: float, fade_m: float
 ) -> Estimate:
     """Return the profile updated by one measurement, its errors correlated over `fade_m`.
 

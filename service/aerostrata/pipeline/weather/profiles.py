@@ -8,9 +8,8 @@ import numpy as np
 from aerostrata.arrays import Floats
 from aerostrata.observations.base import Observation
 from aerostrata.observations.weather import WeatherProfile
-from aerostrata.physics.atmosphere import standard_atmosphere
 from aerostrata.physics.geodesy import distance_km
-from aerostrata.physics.geopotential import hypsometric_altitude
+from aerostrata.physics.geopotential import hypsometric_altitude, standard_temperature
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.results.place import Place
 from aerostrata.pipeline.weather.estimates import Estimate
@@ -26,6 +25,7 @@ class Snapshot:
 
     time: float
     levels: dict[str, Floats]
+    issued: float
     weight: float = 1.0
 
 
@@ -62,7 +62,11 @@ def candidates(context: Context, place: Place, name: str) -> list[Candidate]:
         if profile.kind == "sounding":
             usable &= profile.end < context.end
         sources[profile.instrument, profile.kind, distance] += [
-            Snapshot(float(profile.time[row]), {k: v[row] for k, v in profile.values.items()})
+            Snapshot(
+                float(profile.time[row]),
+                {k: v[row] for k, v in profile.values.items()},
+                profile.issued or 0.0,
+            )
             for row in np.flatnonzero(usable)
         ]
     found = []
@@ -107,7 +111,9 @@ def pressure_near(candidate: Candidate, altitude_m: float) -> tuple[float, float
 
 def _around(snapshots: list[Snapshot], middle: float) -> tuple[Snapshot, ...]:
     """Return the two records that bracket a time with their weights, or else the nearest."""
-    nearest = sorted(snapshots, key=lambda one: (abs(one.time - middle), -_detail(one)))
+    nearest = sorted(
+        snapshots, key=lambda one: (abs(one.time - middle), -one.issued, -_detail(one))
+    )
     first = nearest[0]
     second = next((one for one in nearest if (one.time - middle) * (first.time - middle) < 0), None)
     if second is None or abs(second.time - first.time) > _LONGEST_BRIDGE_S:
@@ -125,8 +131,7 @@ def _level_altitudes(snapshot: Snapshot, ground: tuple[float, float]) -> Floats:
         return snapshot.levels["altitude"]
     pressure = snapshot.levels["pressure"]
     temperature = snapshot.levels.get("temperature", np.full_like(pressure, np.nan))
-    standard_pressure, standard = standard_atmosphere(np.arange(50e3, -1e3, -500.0))
-    assumed = np.interp(pressure, standard_pressure, standard)
+    assumed = standard_temperature(pressure)
     return hypsometric_altitude(
         pressure, np.where(np.isnan(temperature), assumed, temperature), *ground
     )

@@ -33,10 +33,13 @@ def surface_value(context: Context, place: Place, name: str) -> SurfaceValue | N
     found = []
     for series in context.observations(SurfaceWeather):
         distance = distance_from(place, series)
-        altitude = series.site.altitude_m if series.site else None
-        altitude = place.altitude_m if altitude is None else altitude
+        stated = series.site.altitude_m if series.site else None
+        altitude = place.altitude_m if stated is None else stated
         apart = distance > series.reach_km or abs(altitude - place.altitude_m) > _MAX_STEP_M
         if name not in series.values or apart:
+            continue
+        # A model's ground lies at its own height, without which its pressure fixes nothing.
+        if name == "pressure" and series.modelled and stated is None:
             continue
         offset = np.abs(series.time - (context.start + context.length / 2))
         usable = np.isfinite(series.values[name]) & (offset <= _MAX_AGE_S)
@@ -47,6 +50,6 @@ def surface_value(context: Context, place: Place, name: str) -> SurfaceValue | N
         age = float(offset[usable].min())
         value = series.values[name][usable & (offset <= max(age, context.length / 2))].mean()
         late = max(0.0, age - context.length / 2) / HOUR
-        inflation = np.sqrt(1 + 4 * series.modelled + late**2 + distance / 10)
+        inflation = np.sqrt(1 + 12 * series.modelled + late**2 + distance / 10)
         found.append(SurfaceValue(series.instrument, float(value), altitude, age, float(inflation)))
     return min(found, key=lambda one: (one.inflation, one.name), default=None)

@@ -1,4 +1,12 @@
 """Readers of soundings and weather models."""
 
 #: Reader modules in the order in which they are tried. Each has a tuple `FORMATS`.
-MODULES: tuple[str, ...] = ()
+MODULES: tuple[str, ...] = (
+    "grib",
+    "era5",
+    "cloudnet",
+    "gdas",
+    "igra",
+    "wyoming_list",
+    "wyoming_csv",
+)

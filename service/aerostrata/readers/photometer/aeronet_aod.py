@@ -1,0 +1,82 @@
+"""AERONET's direct-sun products: optical depth, and its fine and coarse parts (SDA)."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from aerostrata.errors import NoDataError
+from aerostrata.observations.column import ColumnProperties, OpticalDepth
+from aerostrata.readers.format import Format, Reading
+from aerostrata.readers.photometer.aeronet_table import CLOCK, DATE, read_sites
+from aerostrata.readers.photometer.channels import AOD_RANGE, numbered, series, within
+from aerostrata.readers.source import Source
+from aerostrata.readers.table import has_headings
+
+# Files of total optical depth name its aerosol part `AOD_440nm-AOD`. Version 2 says `AOT_440`.
+_AOD = re.compile(r"aod(\d+)nm(?:-aod)?|aot(\d+)")
+_EXACT = re.compile(r"exactwavelengthsofaod\(um\)(\d+)nm")
+_AIR_MASS = r"(optical)?airmass"
+_WATER = r"(precipitable)?water\(cm\)"
+_WANTED = re.compile(f"{_AOD.pattern}|{_EXACT.pattern}|{_AIR_MASS}|{_WATER}")
+_MODES = {
+    "aod": r"totalaod500nm\[taua\]",
+    "aod_fine": r"finemodeaod500nm\[tauf\]",
+    "aod_coarse": r"coarsemodeaod500nm\[tauc\]",
+}
+_MODE = re.compile("|".join(_MODES.values()))
+
+
+def _is_monthly(source: Source) -> bool:
+    return has_headings(source, "month", (_AOD, _MODE), re.compile(r"numdays\[.*"))
+
+
+def _read_aod(source: Source, reading: Reading) -> Iterator[OpticalDepth]:
+    if _is_monthly(source):
+        raise NoDataError("monthly means say nothing of an hour or a day; download 'All Points'")
+    for rows in read_sites(source, reading, _WANTED.fullmatch):
+        table = rows.table
+        channels, exact = numbered(table, _AOD), numbered(table, _EXACT)
+        aod = within(table, list(channels.values()), AOD_RANGE)
+        measured = np.isfinite(aod).any(axis=0)
+        nominal = np.array(list(channels))[measured]
+        stated = 1e3 * within(table, [exact.get(wavelength) for wavelength in nominal], (0.2, 3))
+        yield OpticalDepth(
+            **rows.identity,
+            wavelength_nm=nominal,
+            aod=aod[:, measured],
+            exact_wavelength_nm=np.where(np.abs(stated / nominal - 1) < 0.03, stated, nominal),
+            air_mass=series(table, _AIR_MASS, (0.99, 40)),
+            water_vapour_m=series(table, _WATER, (0, 12)) / 100,
+        ).select(np.isfinite(aod).any(axis=1))
+
+
+def _read_sda(source: Source, reading: Reading) -> Iterator[ColumnProperties]:
+    for rows in read_sites(source, reading, _MODE.fullmatch):
+        modes = {name: series(rows.table, heading, AOD_RANGE) for name, heading in _MODES.items()}
+        yield ColumnProperties(
+            **rows.identity,
+            method="deconvolution",
+            wavelength_nm=np.array([500.0]),
+            spectral={name: values[:, np.newaxis] for name, values in modes.items()},
+        ).select(np.isfinite(list(modes.values())).any(axis=0))
+
+
+FORMATS = (
+    Format(
+        name="aeronet_sda",
+        title="AERONET spectral deconvolution (SDA)",
+        content="fine and coarse optical depth at 500 nm",
+        tested_on_real_files=True,
+        recognises=lambda source: has_headings(source, DATE, CLOCK, _MODE),
+        read=_read_sda,
+    ),
+    Format(
+        name="aeronet_aod",
+        title="AERONET AOD and total optical depth, Versions 3 and 2",
+        content="spectral optical depth, precipitable water",
+        tested_on_real_files=True,
+        recognises=lambda source: has_headings(source, DATE, CLOCK, _AOD) or _is_monthly(source),
+        read=_read_aod,
+    ),
+)
