@@ -1,1 +1,95 @@
 """The `aerostrata` command. Commands import what they need when run, so that `--help` is quick."""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from aerostrata import __version__
+from aerostrata.errors import AerostrataError, MissingExtraError, UsageError
+
+# Each command is the function named by its last word, in the module named by all its words:
+# `calibrate overlap` is `overlap` in calibrate_overlap.py.
+_COMMANDS = (
+    "demo",
+    "init",
+    "inspect",
+    "run",
+    "process",
+    "status",
+    "reprocess",
+    "export",
+    "calibrate depolarization",
+    "calibrate overlap",
+    "calibrate pm25",
+    "train components",
+    "train column",
+    "train species",
+    "predict",
+    "explain",
+    "simulate",
+    "validate profiles",
+)
+_GROUPS = {
+    "calibrate": "Calibrate the station from its own measurements.",
+    "train": "Make a model.",
+    "validate": "Rerun the validation experiments, or score products against a table.",
+}
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"aerostrata {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Hourly PM2.5 and chemical-component profiles from an aerosol lidar station.
+
+    Exit status: 0 done; 1 some input was rejected or some hour failed; 2 wrong usage or config.
+    """
+
+
+def build_app() -> typer.Typer:
+    """Return the command with all its subcommands."""
+    from aerostrata.cli.validate import add_experiments
+
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    groups = {name: typer.Typer(help=text, no_args_is_help=True) for name, text in _GROUPS.items()}
+    for command in _COMMANDS:
+        *group, name = command.split()
+        module = f"{__name__}.{command.replace(' ', '_')}"
+        if find_spec(module):
+            parent = groups[group[0]] if group else app
+            parent.command(name)(getattr(import_module(module), name))
+    add_experiments(groups["validate"])
+    for name, group_app in groups.items():
+        app.add_typer(group_app, name=name)
+    return app
+
+
+def main() -> None:
+    """Run the command, showing the user's faults as messages."""
+    try:
+        build_app()(prog_name="aerostrata")
+    except AerostrataError as error:
+        typer.echo(f"error: {error}", err=True)
+        sys.exit(2 if isinstance(error, UsageError | MissingExtraError) else 1)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        typer.echo(f"error: {error.filename}: {error.strerror}", err=True)
+        sys.exit(2)

@@ -3,9 +3,14 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from aerostrata.times import iso
+
+if TYPE_CHECKING:
+    from aerostrata.station.ledger.results import Trouble
 
 ConfigArgument = Annotated[Path, typer.Argument(metavar="CONFIG", help="The station file.")]
 
@@ -20,3 +25,16 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task(description, total=None)
         yield lambda done, total: progress.update(task, completed=done, total=total)
+
+
+def say(line: str, *, err: bool = False) -> None:
+    """Print one line. Control characters from file names and contents are shown, not obeyed."""
+    typer.echo("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line), err=err)
+
+
+def describe_trouble(trouble: "Trouble") -> str:
+    """Return one line on a stage that was refused or has failed."""
+    when = iso(trouble.first)
+    if trouble.periods > 1:
+        when += f" to {iso(trouble.last)} ({trouble.periods} periods)"
+    return f"{trouble.state}: {trouble.stage}, {when}: {trouble.message}"

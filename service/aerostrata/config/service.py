@@ -108,6 +108,8 @@ class Service(Section):
     """A file is read once it has not changed for this long."""
     patience_minutes: float = Field(10.0, ge=0)
     """An unchanged file that ends early waits this long before it counts as rejected."""
+    redraw_seconds: float = Field(300.0, ge=0)
+    """Shortest interval between drawings of a day that keeps changing."""
     task_timeout_seconds: float = Field(300.0, gt=0)
     """The worker is killed if one task takes longer."""
     lidar_cache_mb: float = Field(2000.0, ge=0)

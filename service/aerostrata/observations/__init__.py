@@ -4,6 +4,6 @@ Two exceptions to SI, both the field's custom: wavelengths are in nm and mass co
 ug m-3. Missing values are NaN.
 """
 
-from aerostrata.observations import column, lidar, surface, weather
+from aerostrata.observations import column, lidar, sighting, surface, weather
 
-__all__ = ["column", "lidar", "surface", "weather"]
+__all__ = ["column", "lidar", "sighting", "surface", "weather"]

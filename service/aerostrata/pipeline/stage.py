@@ -52,3 +52,15 @@ class Stage:
     #: The product file, `profiles` or `column`, that takes this stage's variables.
     publishes: str | None = None
     priority: Priority = Priority.PRODUCT
+    #: Whether its `lidar` stream includes raw and range-corrected traces, or optical profiles only.
+    #: Traces are bulky and may be gone from the inbox, so only the first stages read them.
+    reads_traces: bool = False
+
+    def view(self, start: int, window: Window) -> tuple[int, int]:
+        """Return the span that a window shows from the period that opens at `start`."""
+        return start - window.back, start + self.period + window.ahead
+
+    @property
+    def delay(self) -> int:
+        """Seconds from a period's start to the end of the last result that it reads."""
+        return self.period + max((window.ahead for window in self.results.values()), default=0)

@@ -1,7 +1,8 @@
 """From a path to checked observations: limits, archives, and the rules common to all formats."""
 
+import hashlib
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +43,7 @@ class Contents:
     #: An unfinished last record was held back.
     incomplete: bool = False
     error: AerostrataError | None = None
+    sha256: str | None = None
 
 
 def read_file(path: Path, config: Config, *, lenient: bool = False) -> Contents:
@@ -53,7 +55,8 @@ def read_file(path: Path, config: Config, *, lenient: bool = False) -> Contents:
         data = path.read_bytes()
     except OSError as error:
         return Contents(None, error=InputError(f"cannot be opened: {error.strerror}"))
-    return read_source(Source(path, data), config, lenient=lenient)
+    contents = read_source(Source(path, data), config, lenient=lenient)
+    return replace(contents, sha256=hashlib.sha256(data).hexdigest())
 
 
 def read_source(source: Source, config: Config, *, lenient: bool = False) -> Contents:

@@ -1,0 +1,59 @@
+"""`aerostrata process`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+_MOST_LINES = 20
+
+
+def process(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Folder for the products.")],
+    config: Annotated[
+        Path | None, typer.Option(help="A station file, where the files do not say enough.")
+    ] = None,
+    pictures: Annotated[
+        bool | None, typer.Option(help="Draw each day, overriding the station file.")
+    ] = None,
+    workers: Annotated[int, typer.Option(min=1, max=256, help="Processes to compute with.")] = 1,
+) -> None:
+    """Make products from files, once."""
+    import logging
+
+    from aerostrata.cli.console import describe_trouble, progress_bar, say
+    from aerostrata.config import load_config, parse_config
+    from aerostrata.errors import UsageError
+    from aerostrata.station import oneshot
+    from aerostrata.station.lock import is_running
+    from aerostrata.station.logs import configure_logging
+
+    configure_logging(logging.CRITICAL)
+    # With no station file there is no state folder, and so no calibration to pick up by chance.
+    station = load_config(config) if config else parse_config({"paths": {"state": ".none"}}, out)
+    if out.resolve() == station.paths.products and is_running(station.paths.state):
+        raise UsageError(f"the running station publishes to {out}; put the files in its inbox")
+    changes = {"paths": station.paths.model_copy(update={"products": out.resolve()})}
+    drawing = {} if pictures is None else {"quicklooks": pictures}
+    station = station.model_copy(
+        update=changes | {"products": station.products.model_copy(update=drawing)}
+    )
+    with progress_bar("Processing") as progress:
+        summary = oneshot.process(paths, station, progress, workers=workers)
+
+    notes = [f"note: {file.path}: {file.message}" for file in summary.read if file.message]
+    refusals = [f"rejected: {file.path}: {file.message}" for file in summary.rejected]
+    kept = [f"kept: {path}: it was made from more records than these" for path in summary.kept]
+    for lines in (notes[:_MOST_LINES], refusals, kept, map(describe_trouble, summary.troubles)):
+        for line in lines:
+            say(line, err=True)
+    say(
+        f"{len(summary.read)} files read, {len(summary.rejected)} rejected; "
+        f"{len(summary.products)} products in {out}"
+    )
+    nothing = not (summary.products or summary.kept)
+    if nothing and not (summary.rejected or summary.troubles):
+        say("error: there are no usable lidar or photometer records in these files", err=True)
+    if nothing or summary.rejected or summary.troubles:
+        raise typer.Exit(1)

@@ -1,0 +1,42 @@
+"""Gathering stage results into the content of a product file."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.results.place import Place
+from aerostrata.products.product import Product
+from aerostrata.products.variables import TABLE
+from aerostrata.times import HOUR
+
+
+def assemble(kind: str, context: Context, missing: Mapping[str, str]) -> Product:
+    """Return the product of the results in `context`. `missing` says why other stages gave none."""
+    place = next(place for _, place in context.history(Place))
+    variables: dict[str, NDArray[Any]] = {"station_altitude": np.array(place.altitude_m)}
+    if place.latitude is not None:
+        variables |= {"latitude": np.array(place.latitude), "longitude": np.array(place.longitude)}
+    hourly = context.length == HOUR
+    if hourly:
+        variables |= {"time": context.slots.mean(axis=1), "height": context.height}
+    attributes: dict[str, str | float] = {}
+    for _, result in context.results:
+        attributes |= result.attributes()
+        for name, values in result.variables().items():
+            gathers = TABLE[name].bits and name in variables
+            variables[name] = variables[name] | values if gathers else values
+    if missing:
+        attributes["missing_stages"] = "\n".join(f"{name}: {why}" for name, why in missing.items())
+    return Product(
+        kind=kind,
+        station=context.config.station.id,
+        start=context.start,
+        end=context.end,
+        simulated=any(place.simulated for _, place in context.history(Place)),
+        time_bounds=context.slots if hourly else None,
+        variables=variables,
+        attributes=attributes,
+    )

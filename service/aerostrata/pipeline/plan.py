@@ -1,0 +1,101 @@
+"""Every stage in order, and who reads whom."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from aerostrata.pipeline import column, composition, lidar, mass, optional_channels, weather
+from aerostrata.pipeline.stage import NOW, Priority, Stage, Window
+from aerostrata.times import DAY, HOUR
+
+_PHOTOMETERS = ("aod", "intensity")
+
+_SCIENCE = (
+    Stage(
+        name="sky",
+        function="aerostrata.pipeline.clock:sample_sky",
+        anchors=("sky",),
+        observations={"sky": NOW, "site": NOW},
+        priority=Priority.GATE,
+    ),
+    # Looking ahead changes no value here: it only decides whether hours may be published.
+    Stage(
+        name="clock",
+        function="aerostrata.pipeline.clock:check_clock",
+        period=DAY,
+        results={"sky": Window(back=DAY, ahead=DAY)},
+        priority=Priority.GATE,
+    ),
+    Stage(
+        name="place",
+        function="aerostrata.pipeline.place:locate",
+        anchors=("lidar", *_PHOTOMETERS),
+        observations={"site": NOW},
+    ),
+    *weather.STAGES,
+    *(replace(stage, reads_traces=True) for stage in lidar.SIGNAL_STAGES),
+    *column.STAGES,
+    *lidar.OPTICS_STAGES,
+    *optional_channels.STAGES,
+    *mass.STAGES,
+    *composition.STAGES,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Publication(Stage):
+    """The last stage of a product: it writes the file, from the stages that publish to it."""
+
+    function: str = ""
+    #: There is a product if this stage has a result...
+    core: str
+    #: ...and none of these has refused.
+    gates: tuple[str, ...] = ()
+
+
+def _publication(
+    name: str, anchors: tuple[str, ...], period: int, core: str, gates: tuple[str, ...] = ()
+) -> Publication:
+    sources = [stage.name for stage in _SCIENCE if stage.publishes == name]
+    results = dict.fromkeys(["place", *gates, core, *sources], NOW)
+    return Publication(
+        name=name, anchors=anchors, period=period, results=results, core=core, gates=gates
+    )
+
+
+PUBLICATIONS = (
+    _publication("profiles", ("lidar",), HOUR, core="signals", gates=("clock",)),
+    _publication(
+        "column",
+        _PHOTOMETERS,
+        DAY,
+        core=next((stage.name for stage in _SCIENCE if stage.publishes == "column"), "column_day"),
+    ),
+)
+PICTURES = Stage(
+    name="pictures",
+    function="",
+    anchors=("lidar", *_PHOTOMETERS),
+    period=DAY,
+    results={publication.name: NOW for publication in PUBLICATIONS},
+    priority=Priority.SIDELINE,
+)
+
+STAGES = {stage.name: stage for stage in (*_SCIENCE, *PUBLICATIONS, PICTURES)}
+POSITION = {name: position for position, name in enumerate(STAGES)}
+assert len(STAGES) == len(_SCIENCE) + len(PUBLICATIONS) + 1, "stage names clash"  # noqa: S101
+
+#: The stages that read a stream or a stage, each with its window.
+STREAM_READERS: dict[str, list[tuple[Stage, Window]]] = defaultdict(list)
+RESULT_READERS: dict[str, list[tuple[Stage, Window]]] = defaultdict(list)
+for _stage in STAGES.values():
+    for _name, _window in _stage.observations.items():
+        STREAM_READERS[_name].append((_stage, _window))
+    for _name, _window in _stage.results.items():
+        RESULT_READERS[_name].append((_stage, _window))
+
+#: Stages that later periods read. Products carry their results, to rebuild a lost ledger from.
+REMEMBERED = tuple(
+    name
+    for name, stage in STAGES.items()
+    if stage.priority != Priority.GATE and any(window.back for _, window in RESULT_READERS[name])
+)

@@ -1,0 +1,35 @@
+"""Where products and pictures lie under the products folder."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path, PurePosixPath
+
+from aerostrata.times import utc
+
+
+def product_path(station: str, kind: str, start: float) -> PurePosixPath:
+    """Return the path of a `profiles` (hourly) or `column` (daily) file."""
+    stamp = f"{utc(start):%Y%m%d}" if kind == "column" else f"{utc(start):%Y%m%dT%H}Z"
+    return day_folder(start) / f"{station}_{kind}_{stamp}.nc"
+
+
+def picture_path(station: str, name: str, day: float) -> PurePosixPath:
+    """Return the path of one of a day's pictures."""
+    return day_folder(day) / f"{station}_{name}_{utc(day):%Y%m%d}.png"
+
+
+def day_folder(time: float) -> PurePosixPath:
+    """Return the folder of the UTC day that holds a POSIX time."""
+    return PurePosixPath(f"{utc(time):%Y/%m/%d}")
+
+
+def find_products(
+    folder: Path, station: str, day: float | None = None
+) -> Iterator[tuple[str, int]]:
+    """Yield the kind and start of each of a station's product files, of one day or of all."""
+    name = re.compile(rf"{re.escape(station)}_([a-z]+)_(\d{{4}})(\d\d)(\d\d)(?:T(\d\d)Z)?\.nc")
+    for path in sorted(folder.glob(f"{'*/*/*' if day is None else day_folder(day)}/*.nc")):
+        if match := name.fullmatch(path.name):
+            year, month, date, hour = (int(part or 0) for part in match.groups()[1:])
+            yield match[1], int(datetime(year, month, date, hour, tzinfo=UTC).timestamp())

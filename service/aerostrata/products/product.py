@@ -1,0 +1,29 @@
+"""The content of a product file, apart from how it is stored."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from aerostrata.arrays import Floats
+from aerostrata.records import encode
+
+
+@dataclass(frozen=True, kw_only=True)
+class Product:
+    """Values, and the attributes that describe them."""
+
+    kind: str
+    station: str
+    start: float
+    end: float
+    simulated: bool
+    #: (time, 2); None where rows are instants.
+    time_bounds: Floats | None
+    variables: dict[str, NDArray[Any]]
+    attributes: dict[str, str | float]
+
+    def digest(self) -> str:
+        """Return a digest that changes when a value does, and not with the provenance."""
+        return hashlib.sha256(encode((self.variables, self.attributes))).hexdigest()

@@ -1,0 +1,40 @@
+"""Drawing all of a day's pictures."""
+
+import pkgutil
+from collections.abc import Callable
+from importlib import import_module
+from io import BytesIO
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from aerostrata.products import quicklooks
+from aerostrata.products.quicklooks.day import Day
+
+
+def pictures() -> dict[str, Callable[[Day], Figure | None]]:
+    """Return every picture's drawing function by name."""
+    modules = (
+        import_module(f"{quicklooks.__name__}.{module.name}")
+        for module in pkgutil.iter_modules(quicklooks.__path__)
+    )
+    return {name: draw for m in modules for name, draw in getattr(m, "PICTURES", {}).items()}
+
+
+def draw_day(folder: Path, station: str, start: int) -> dict[str, bytes | str | None]:
+    """Return each picture as PNG bytes, None if it has nothing to show, or why it failed."""
+    album: dict[str, bytes | str | None] = {}
+    with Day(folder, station, start) as day:
+        for name, draw in pictures().items():
+            try:
+                figure = draw(day)
+                album[name] = figure and _png(figure)
+            except Exception as error:  # noqa: BLE001
+                album[name] = f"{type(error).__name__}: {error}"
+    return album
+
+
+def _png(figure: Figure) -> bytes:
+    buffer = BytesIO()
+    figure.savefig(buffer, format="png", pil_kwargs={"compress_level": 3})
+    return buffer.getvalue()

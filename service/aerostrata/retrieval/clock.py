@@ -1,0 +1,58 @@
+"""Whether a lidar's times fit the sky light that it saw, and by how much they are off."""
+
+import numpy as np
+
+from aerostrata.arrays import Bools, Floats
+from aerostrata.physics.sun import solar_elevation
+from aerostrata.times import HOUR
+
+# Whole hours come first, so that they win ties.
+_SHIFTS_H = np.concatenate([np.arange(-12, 13), np.arange(-11.5, 12)])
+# Solar elevations (degrees): surely night below the first, surely day above the last.
+_NIGHT, _TWILIGHT, _DAY = -9.0, -3.0, 5.0
+
+
+def shift_from_twilight(
+    time: Floats,
+    brightness: Floats,
+    latitude: float,
+    longitude: float,
+    *,
+    contrast: float = 30.0,
+    min_samples: int = 4,
+) -> float | None:
+    """Return the hours to add to `time` so that dawn and dusk fall where the sun puts them.
+
+    `brightness` is on any linear scale. The answer is 0 if the times fit, or if no other shift fits
+    much better, as when a hatch is shut at noon. It is None if the samples do not hold both day and
+    night, which differ by at least `contrast`.
+    """
+    usable = brightness > 0
+    if usable.sum() < 2 * min_samples:
+        return None
+    ranked = np.sort(brightness[usable])
+    dim, brilliant = ranked[min_samples // 2], ranked[-1 - min_samples // 2]
+    if brilliant < contrast * dim:
+        return None
+    bright = brightness[usable] > np.sqrt(dim * brilliant)
+    elevation = solar_elevation(time[usable] + _SHIFTS_H[:, None] * HOUR, latitude, longitude)
+    wrong = np.where(bright, elevation < _NIGHT, elevation > _DAY).sum(axis=1)
+    near_misses = (bright != (elevation > _TWILIGHT)).sum(axis=1)
+    best = np.lexsort((near_misses, wrong))[0]
+    as_given = wrong[_SHIFTS_H == 0][0]
+    convincing = as_given >= min_samples and wrong[best] < as_given / 3
+    return float(_SHIFTS_H[best]) if convincing else 0.0
+
+
+def daylight_at_night(elevation_deg: Floats, count_rate_hz: Floats) -> bool:
+    """Whether most samples show a rate that no moonlit city sky gives, with the sun well down."""
+    return _mostly((elevation_deg < -12) & (count_rate_hz > 3e7))
+
+
+def darkness_by_day(elevation_deg: Floats, count_rate_hz: Floats) -> bool:
+    """Whether most samples show a working counter as quiet as by night, with the sun well up."""
+    return _mostly((elevation_deg > 10) & (count_rate_hz > 0) & (count_rate_hz < 1e5))
+
+
+def _mostly(holds: Bools) -> bool:
+    return bool(holds.mean() > 0.5)

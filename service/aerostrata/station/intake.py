@@ -1,0 +1,87 @@
+"""Taking queued files into the ledger."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import structlog
+
+from aerostrata.config import Config
+from aerostrata.station.ledger import Ledger
+from aerostrata.station.ledger.files import FileRow, Verdict
+from aerostrata.station.ledger.records import Changes, Chunk
+from aerostrata.station.workers import Call, Executor
+
+_READ = "aerostrata.station.jobs.read:read_files"
+_BATCH_FILES = 100
+_BATCH_BYTES = 8 << 20
+# A file that never stops growing may keep the worker busy for one part in this many.
+_REST_FACTOR = 20
+_LONGEST_REST_S = 60.0
+
+log = structlog.get_logger()
+
+
+def take_in(ledger: Ledger, config: Config, executor: Executor, now: float) -> int:
+    """Read one batch of the files that are ready at a monotonic time, and return how many."""
+    files = ledger.files.ready(now, _BATCH_FILES * executor.size, _BATCH_BYTES * executor.size)
+    if not files:
+        return 0
+    present = [file for file in files if file.path.is_file()]
+    readings = _read([file.path for file in present], config, executor)
+    changes = Changes()
+    with ledger.db:
+        for file in files:
+            if file not in present:
+                ledger.files.vanish(file.id)
+        for file, (verdict, chunks, seconds) in zip(present, readings, strict=True):
+            settings = None
+            if verdict.sha256:
+                settings = config.reading_digest(list(verdict.sections))
+                same_settings = config.reading_digest(file.sections) == file.settings
+                ledger.records.replace(file.id, chunks, changes, keep_earlier=same_settings)
+                _forget_former_names(ledger, file, verdict.sha256, changes)
+            elif verdict.reason == "other_place":
+                ledger.records.replace(file.id, [], changes, keep_earlier=False)
+            rest = min(_REST_FACTOR * seconds, _LONGEST_REST_S)
+            ledger.files.settle(file.id, verdict, settings, rest)
+            if verdict.state == "rejected":
+                log.warning("file rejected", path=str(file.path), why=verdict.message)
+        ledger.queue.records_changed(changes)
+        ledger.records.trim_cache(config.service.lidar_cache_mb * 1e6)
+    return len(files)
+
+
+def refill_cache(ledger: Ledger, config: Config, executor: Executor, files: set[int]) -> None:
+    """Read files again for traces that have left the cache. Those that are gone stay missing."""
+    paths = [ledger.files.get(file).path for file in sorted(files)]
+    for first in range(0, len(paths), _BATCH_FILES):
+        readings = _read(paths[first : first + _BATCH_FILES], config, executor)
+        with ledger.db:
+            ledger.records.keep(c for _, chunks, _ in readings for c in chunks if c.traces)
+
+
+def _read(
+    paths: Sequence[Path], config: Config, executor: Executor
+) -> list[tuple[Verdict, list[Chunk], float]]:
+    share = -(-len(paths) // executor.size) or 1
+    groups = [paths[first : first + share] for first in range(0, len(paths), share)]
+    replies = executor.map([Call(_READ, (group, config)) for group in groups])
+    readings = []
+    for group, reply in zip(groups, replies, strict=True):
+        if reply.error is None:
+            readings += reply.value
+            continue
+        # Alone, the file that brings the worker down takes no other with it.
+        for single in executor.map([Call(_READ, ([path], config)) for path in group]):
+            message = f"could not be read: {single.error}"
+            failure = Verdict(state="rejected", reason="corrupt", message=message)
+            readings += single.value or [(failure, [], 0.0)]
+    return readings
+
+
+def _forget_former_names(ledger: Ledger, file: FileRow, sha256: str, changes: Changes) -> None:
+    """Let a moved file's records follow it, so that they change when it or its settings do."""
+    for other in ledger.files.with_content(sha256):
+        if other.id != file.id and not other.path.exists():
+            ledger.records.release(other.id, file.id, changes)
+            ledger.files.vanish(other.id)

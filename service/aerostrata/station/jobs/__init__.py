@@ -1,0 +1,1 @@
+"""What workers do. Jobs only compute: the parent writes the ledger and publishes."""

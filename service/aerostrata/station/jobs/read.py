@@ -1,0 +1,87 @@
+"""Reading files into chunks for the ledger."""
+
+import hashlib
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from aerostrata.config import Config
+from aerostrata.errors import IncompleteError
+from aerostrata.observations.base import Observation
+from aerostrata.observations.column import Photometry
+from aerostrata.observations.lidar import LidarObservation, OpticalProfile
+from aerostrata.observations.sighting import Sighting
+from aerostrata.readers.files import Contents, read_file
+from aerostrata.records import encode
+from aerostrata.station.ledger.files import Verdict
+from aerostrata.station.ledger.records import Chunk
+
+
+def read_files(paths: list[Path], config: Config) -> list[tuple[Verdict, list[Chunk], float]]:
+    """Return for each file what came of it, its chunks, and the seconds that it took."""
+    readings = []
+    for path in paths:
+        began = time.perf_counter()
+        contents = read_file(path, config)
+        chunks = _chunks(contents.observations)
+        readings.append((_verdict(contents), chunks, time.perf_counter() - began))
+    return readings
+
+
+def _verdict(contents: Contents) -> Verdict:
+    if error := contents.error:
+        state = "waiting" if isinstance(error, IncompleteError) else "rejected"
+        return Verdict(state=state, format=contents.format, reason=error.reason, message=str(error))
+    held_back = ["an unfinished last record was left out"] if contents.incomplete else []
+    return Verdict(
+        state="waiting" if contents.incomplete else "read",
+        format=contents.format,
+        message="; ".join([*contents.notes, *held_back]),
+        sha256=contents.sha256,
+        sections=tuple(sorted({observation.section for observation in contents.observations})),
+    )
+
+
+def _chunks(observations: Iterable[Observation]) -> list[Chunk]:
+    groups: dict[tuple[str, int, bool], list[Observation]] = defaultdict(list)
+    for observation in observations:
+        traces = observation.stream == "lidar" and not isinstance(observation, OpticalProfile)
+        for hour, part in observation.by_hour():
+            groups[observation.stream, hour, traces].append(part)
+    chunks: dict[bytes, Chunk] = {}
+    for (stream, hour, traces), parts in groups.items():
+        span = (min(part.start.min() for part in parts), max(part.end.max() for part in parts))
+        made = [_chunk(stream, hour, parts, span, traces=traces, records=max(map(len, parts)))]
+        if isinstance(parts[0], LidarObservation | Photometry):
+            sightings = {(part.instrument, encode(part.site)): part for part in parts}.values()
+            made += [_chunk("site", hour, [_sighting(p, hour)], span) for p in sightings]
+        chunks |= {chunk.digest: chunk for chunk in made}
+    return list(chunks.values())
+
+
+def _sighting(observation: Observation, hour: int) -> Sighting:
+    time = np.array([hour], np.float64)
+    return Sighting(
+        instrument=observation.instrument,
+        site=observation.site,
+        start=time,
+        end=time,
+        is_lidar=observation.section == "lidar",
+    )
+
+
+def _chunk(
+    stream: str,
+    hour: int,
+    parts: list[Observation],
+    span: tuple[float, float],
+    *,
+    traces: bool = False,
+    records: int = 0,
+) -> Chunk:
+    data = encode(parts)
+    digest = hashlib.sha256(hour.to_bytes(8) + data).digest()[:16]
+    return Chunk(stream, hour, digest, traces, records, float(span[0]), float(span[1]), data)

@@ -1,0 +1,35 @@
+"""The ledger: the files seen, what they held, what was made of it, and what is out of date."""
+
+import sqlite3
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from aerostrata.station.ledger.database import connect
+from aerostrata.station.ledger.files import Files
+from aerostrata.station.ledger.products import Products
+from aerostrata.station.ledger.queue import Queue
+from aerostrata.station.ledger.records import Records
+from aerostrata.station.ledger.results import Results
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """One connection's view of the tables. `with ledger.db:` makes a transaction."""
+
+    db: sqlite3.Connection
+    files: Files
+    records: Records
+    results: Results
+    queue: Queue
+    products: Products
+
+    @classmethod
+    def open(cls, state: Path, *, write: bool = False) -> Self:
+        """Open the ledger in a state folder. Only the holder of the station's lock may write."""
+        db = connect(state, write=write)
+        return cls(db, Files(db), Records(db), Results(db), Queue(db), Products(db))
+
+    def close(self) -> None:
+        """Close the connection."""
+        self.db.close()

@@ -1,0 +1,196 @@
+"""The table of input files.
+
+A file is `queued` when it is new or has changed, and then `read`, `rejected`, or `waiting` if it
+ends early. Waits are on the monotonic clock, so that setting the time does not stall them.
+"""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class FileRow:
+    """What the ledger knows of a file."""
+
+    id: int
+    path: Path
+    state: str
+    format: str | None
+    reason: str | None
+    message: str | None
+    sha256: str | None
+    #: The config sections that its reading depended on, and their digest at the time.
+    sections: list[str]
+    settings: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """What came of reading a file."""
+
+    state: str
+    format: str | None = None
+    #: The label of an error; None if there are records, when `message` holds the reader's notes.
+    reason: str | None = None
+    message: str = ""
+    sha256: str | None = None
+    sections: tuple[str, ...] = ()
+
+
+class Files:
+    """Queries on the `files` table."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def notice(self, path: Path, stat: os.stat_result, settle_s: float) -> None:
+        """Queue a file that is new or has changed, to be read after it has had time to settle."""
+        settled = time.time() - stat.st_ctime > settle_s
+        self._db.execute(
+            """INSERT INTO files (folder, name, size, modified_ns, changed_ns, not_before, state)
+            VALUES (?, ?, ?, ?, ?, ?, 'queued')
+            ON CONFLICT (folder, name) DO UPDATE SET
+                size = excluded.size, modified_ns = excluded.modified_ns,
+                changed_ns = excluded.changed_ns, state = 'queued',
+                not_before = CASE state WHEN 'queued' THEN not_before
+                    ELSE max(excluded.not_before, rest_until) END
+            WHERE (size, modified_ns, changed_ns)
+                != (excluded.size, excluded.modified_ns, excluded.changed_ns)""",
+            (
+                os.fsencode(path.parent),
+                os.fsencode(path.name),
+                stat.st_size,
+                stat.st_mtime_ns,
+                stat.st_ctime_ns,
+                0 if settled else time.monotonic() + settle_s,
+            ),
+        )
+
+    def names_in(self, folder: Path) -> set[str]:
+        """Return the names of the known files in a folder."""
+        rows = self._db.execute("SELECT name FROM files WHERE folder = ?", (os.fsencode(folder),))
+        return {os.fsdecode(name) for (name,) in rows}
+
+    def recently_changed(self, since: float, limit: int) -> list[Path]:
+        """Return the files that may still be growing."""
+        rows = self._select("changed_ns > ? ORDER BY changed_ns DESC LIMIT ?", since * 1e9, limit)
+        return [row.path for row in rows]
+
+    def ready(self, now: float, limit: int, max_bytes: int) -> list[FileRow]:
+        """Return the oldest queued files: at least one, and no more than fit in `max_bytes`."""
+        rows = self._db.execute(
+            "SELECT * FROM files WHERE state = 'queued' AND not_before <= ? "
+            "ORDER BY modified_ns LIMIT ?",
+            (now, limit),
+        )
+        batch: list[FileRow] = []
+        for row in rows.fetchall():
+            max_bytes -= row["size"]
+            if batch and max_bytes < 0:
+                break
+            batch.append(_file_row(row))
+        return batch
+
+    def next_ready(self) -> float | None:
+        """Return the monotonic time at which a queued file may be read, if any is queued."""
+        query = "SELECT min(not_before) FROM files WHERE state = 'queued'"
+        return self._db.execute(query).fetchone()[0]  # type: ignore[no-any-return]
+
+    def settle(self, file: int, verdict: Verdict, settings: str | None, rest_s: float) -> None:
+        """Record a reading. The file is not read again for `rest_s`, however fast it grows."""
+        self._db.execute(
+            """UPDATE files SET state = ?, format = ?, reason = ?, message = ?, sha256 = ?,
+            sections = coalesce(?, sections), settings = coalesce(?, settings), read_at = ?,
+            rest_until = ? WHERE id = ?""",
+            (
+                verdict.state,
+                verdict.format,
+                verdict.reason,
+                verdict.message,
+                verdict.sha256,
+                " ".join(verdict.sections) or None,
+                settings,
+                time.time(),
+                time.monotonic() + rest_s,
+                file,
+            ),
+        )
+
+    def give_up_waiting(self, read_before: float) -> list[FileRow]:
+        """Settle files that still end early, and return those that are now rejected."""
+        overdue = self._select("state = 'waiting' AND read_at <= ?", read_before)
+        self._db.executemany(
+            "UPDATE files SET state = iif(reason IS NULL, 'read', 'rejected') WHERE id = ?",
+            [(row.id,) for row in overdue],
+        )
+        return [row for row in overdue if row.reason]
+
+    def restart(self, digest_of: Callable[[list[str]], str]) -> None:
+        """Queue files that were refused, or read under other settings; forget all waits."""
+        self._db.execute("UPDATE files SET not_before = 0 WHERE state = 'queued'")
+        self._db.execute("UPDATE files SET rest_until = 0 WHERE rest_until > 0")
+        self._db.execute("UPDATE files SET state = 'queued', not_before = 0 WHERE reason NOT NULL")
+        known = self._db.execute("SELECT DISTINCT sections FROM files WHERE sections NOT NULL")
+        self._db.executemany(
+            """UPDATE files SET state = 'queued', not_before = 0
+            WHERE sections = ? AND settings != ?""",
+            [(sections, digest_of(sections.split())) for (sections,) in known.fetchall()],
+        )
+
+    def requeue(self, file: int) -> None:
+        """Have a file read again."""
+        self._db.execute("UPDATE files SET state = 'queued', not_before = 0 WHERE id = ?", (file,))
+
+    def vanish(self, file: int) -> None:
+        """Note that a file is gone. It is remembered only if it has left records."""
+        self._db.execute(
+            "UPDATE files SET state = 'gone', reason = NULL, changed_ns = 0 WHERE id = ?", (file,)
+        )
+        self._db.execute(
+            "DELETE FROM files WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM chunks WHERE file = ?1)",
+            (file,),
+        )
+
+    def get(self, file: int) -> FileRow:
+        """Return one file."""
+        return self._select("id = ?", file)[0]
+
+    def in_state(self, state: str, limit: int = -1) -> list[FileRow]:
+        """Return the files in a state, newest first."""
+        return self._select("state = ? ORDER BY modified_ns DESC LIMIT ?", state, limit)
+
+    def with_content(self, sha256: str) -> list[FileRow]:
+        """Return the files whose bytes had this hash when they were last read."""
+        return self._select("sha256 = ?", sha256)
+
+    def count(self, state: str) -> int:
+        """Return the number of files in a state."""
+        query = "SELECT count(*) FROM files WHERE state = ?"
+        return int(self._db.execute(query, (state,)).fetchone()[0])
+
+    def rejections(self) -> dict[str, int]:
+        """Return the number of rejected files for each reason."""
+        query = "SELECT reason, count(*) FROM files WHERE state = 'rejected' GROUP BY reason"
+        return dict(self._db.execute(query).fetchall())
+
+    def _select(self, condition: str, *values: object) -> list[FileRow]:
+        rows = self._db.execute(f"SELECT * FROM files WHERE {condition}", values)  # noqa: S608
+        return [_file_row(row) for row in rows]
+
+
+def _file_row(row: sqlite3.Row) -> FileRow:
+    return FileRow(
+        id=row["id"],
+        path=Path(os.fsdecode(row["folder"]), os.fsdecode(row["name"])),
+        state=row["state"],
+        format=row["format"],
+        reason=row["reason"],
+        message=row["message"],
+        sha256=row["sha256"],
+        sections=(row["sections"] or "").split(),
+        settings=row["settings"],
+    )

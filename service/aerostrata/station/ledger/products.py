@@ -1,0 +1,53 @@
+"""The table of published files."""
+
+import sqlite3
+from typing import NamedTuple
+
+
+class Published(NamedTuple):
+    """A product file as it stands."""
+
+    kind: str
+    start: int
+    #: Relative to the products folder.
+    path: str
+    revision: int
+    status: str
+    published_at: float
+    #: For a file that this ledger did not publish: its `input_records` attribute.
+    inherited: str | None = None
+
+
+class Products:
+    """Queries on the `products` table."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def get(self, kind: str, start: int) -> Published | None:
+        """Return the product of one period."""
+        return next(iter(self.between(kind, start, start + 1)), None)
+
+    def between(self, kind: str, start: float, end: float) -> list[Published]:
+        """Return the products that open in a span, oldest first."""
+        query = "SELECT * FROM products WHERE kind = ? AND start >= ? AND start < ? ORDER BY start"
+        return [Published(*row) for row in self._db.execute(query, (kind, start, end))]
+
+    def latest(self, kind: str) -> Published | None:
+        """Return the product of the newest period."""
+        query = "SELECT * FROM products WHERE kind = ? ORDER BY start DESC LIMIT 1"
+        row = self._db.execute(query, (kind,)).fetchone()
+        return row and Published(*row)
+
+    def provisional(self) -> list[Published]:
+        """Return the products that are not yet complete."""
+        query = "SELECT * FROM products WHERE status = 'provisional'"
+        return [Published(*row) for row in self._db.execute(query)]
+
+    def put(self, product: Published) -> None:
+        """Record a publication."""
+        self._db.execute("REPLACE INTO products VALUES (?, ?, ?, ?, ?, ?, ?)", product)
+
+    def delete(self, kind: str, start: int) -> None:
+        """Record a withdrawal."""
+        self._db.execute("DELETE FROM products WHERE (kind, start) = (?, ?)", (kind, start))

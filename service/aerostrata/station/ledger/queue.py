@@ -1,0 +1,166 @@
+"""The queue of stages that are out of date, and the order in which they are run."""
+
+import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from aerostrata.pipeline.plan import POSITION, RESULT_READERS, STAGES, STREAM_READERS
+from aerostrata.pipeline.stage import NOW, Priority, Stage, Window
+from aerostrata.station.ledger.records import Changes
+from aerostrata.times import HOUR
+
+_INSERT = "INSERT INTO queue (stage, start, priority, due, position, direct)"
+_ONCE = "ON CONFLICT DO UPDATE SET direct = 1 WHERE excluded.direct > direct"
+
+
+class Task(NamedTuple):
+    """One stage for one period."""
+
+    stage: Stage
+    start: int
+    #: Its own period's inputs have changed, and not merely its history.
+    direct: bool = False
+    attempts: int = 0
+
+    @property
+    def end(self) -> int:
+        """The first second after the period."""
+        return self.start + self.stage.period
+
+
+class Queue:
+    """Queries on the `queue` table."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def add(self, stage: Stage, starts: Iterable[int], *, direct: bool = False) -> None:
+        """Queue a stage for the periods that hold these times."""
+        periods = {start - start % stage.period for start in starts}
+        self._db.executemany(
+            f"{_INSERT} VALUES (?, ?, ?, ?, ?, ?) {_ONCE}",
+            [
+                (stage.name, p, stage.priority, p + stage.delay, POSITION[stage.name], direct)
+                for p in periods
+            ],
+        )
+
+    def add_span(self, start: float, end: float) -> None:
+        """Queue every stage for every period with records in a span."""
+        for stage in STAGES.values():
+            self._add_viewers(stage, NOW, start, end, direct=False)
+
+    def records_changed(self, changes: Changes) -> None:
+        """Queue the stages that see changed records, and all stages of new or emptied periods."""
+        for stage in STAGES.values():
+            hours = (hour for stream, hour in changes.existence if stream in stage.anchors)
+            self.add(stage, hours, direct=True)
+        for stream, start, end in _runs(changes.content):
+            for stage, window in STREAM_READERS[stream]:
+                self._add_viewers(stage, window, start, end, direct=True)
+
+    def result_changed(self, task: Task) -> None:
+        """Queue the stages that see a task's result."""
+        for stage, window in RESULT_READERS[task.stage.name]:
+            self._add_viewers(stage, window, task.start, task.end, direct=task.direct)
+
+    def next_batch(self, now: float, newest_hour: int | None, span: int) -> list[Task]:
+        """Return the tasks to run next: one stage, for periods within `span` seconds.
+
+        Changes to `newest_hour` go first. The rest goes oldest first, so that each hour finds its
+        history made. A stage reads only earlier stages, so a batch can run side by side.
+        """
+        head = self._db.execute(
+            "SELECT priority, due FROM queue WHERE not_before <= ? ORDER BY priority, due LIMIT 1",
+            (now,),
+        ).fetchone()
+        if head is None:
+            return []
+        if newest_hour is not None and head["priority"] == Priority.PRODUCT:
+            urgent = self._tasks(
+                "start = ? AND due = start + 3600 AND direct AND not_before <= ? "
+                "AND priority = ? ORDER BY position LIMIT 1",
+                (newest_hour, now, Priority.PRODUCT),
+            )
+            if urgent:
+                return urgent
+        block = "priority = ?1 AND due >= ?2 AND due < ?3 AND not_before <= ?4"
+        return self._tasks(
+            f"{block} AND position = (SELECT min(position) FROM queue WHERE {block}) ORDER BY due",  # noqa: S608
+            (head["priority"], head["due"], head["due"] - head["due"] % span + span, now),
+        )
+
+    def holds_history_of(self, task: Task) -> bool:
+        """Whether queued work could still change what a task reads."""
+        query = "SELECT 1 FROM queue WHERE priority = ? AND due <= ? AND position < ? LIMIT 1"
+        values = (Priority.PRODUCT, task.end, POSITION[task.stage.name])
+        return self._db.execute(query, values).fetchone() is not None
+
+    def finish(self, task: Task) -> None:
+        """Take a task off the queue."""
+        key = (task.start, task.stage.name)
+        self._db.execute("DELETE FROM queue WHERE (start, stage) = (?, ?)", key)
+
+    def drop_period(self, start: int) -> None:
+        """Take all tasks of an hour off the queue."""
+        self._db.execute("DELETE FROM queue WHERE start = ?1 AND due = ?1 + 3600", (start,))
+
+    def postpone(self, task: Task, until: float, *, attempted: bool = False) -> None:
+        """Hold a task back until a monotonic time."""
+        self._db.execute(
+            "UPDATE queue SET not_before = ?, attempts = attempts + ? WHERE start = ? AND stage = ?",
+            (until, attempted, task.start, task.stage.name),
+        )
+
+    def restart(self) -> None:
+        """Forget all waits, and adopt this release's order of stages."""
+        queued = self._db.execute("DELETE FROM queue RETURNING stage, start, direct").fetchall()
+        for name, start, direct in queued:
+            if name in STAGES:
+                self.add(STAGES[name], [start], direct=direct)
+
+    def next_ready(self) -> float | None:
+        """Return the monotonic time at which a task may run, if any is queued."""
+        return self._db.execute("SELECT min(not_before) FROM queue").fetchone()[0]  # type: ignore[no-any-return]
+
+    def periods(self) -> int:
+        """Return the number of periods with queued work."""
+        return int(self._db.execute("SELECT count(DISTINCT start) FROM queue").fetchone()[0])
+
+    def _tasks(self, condition: str, values: tuple[float, ...]) -> list[Task]:
+        query = f"SELECT stage, start, direct, attempts FROM queue WHERE {condition}"  # noqa: S608
+        return [Task(STAGES[name], *rest) for name, *rest in self._db.execute(query, values)]
+
+    def _add_viewers(
+        self, stage: Stage, window: Window, start: float, end: float, *, direct: bool
+    ) -> None:
+        """Queue the stage for each period with records whose window overlaps a span."""
+        values = {
+            "stage": stage.name,
+            "period": stage.period,
+            "priority": stage.priority,
+            "delay": stage.delay,
+            "position": POSITION[stage.name],
+            "direct": direct,
+            "start": start,
+            "end": end,
+            "after": start - stage.period - window.ahead,
+            "before": end + window.back,
+        }
+        self._db.executemany(
+            f"""{_INSERT} SELECT :stage, p, :priority, p + :delay, :position,
+                :direct AND p < :end AND p + :period > :start
+            FROM (SELECT DISTINCT hour - hour % :period AS p FROM hours
+                WHERE stream = :stream AND hour > :after AND hour < :before + :period)
+            WHERE p > :after AND p < :before {_ONCE}""",  # noqa: S608
+            [values | {"stream": stream} for stream in stage.anchors],
+        )
+
+
+def _runs(hours: Iterable[tuple[str, int]]) -> list[tuple[str, int, int]]:
+    """Return (stream, start, end) for each run of consecutive hours."""
+    runs: list[tuple[str, int, int]] = []
+    for stream, hour in sorted(hours):
+        start = runs.pop()[1] if runs and runs[-1][::2] == (stream, hour) else hour
+        runs.append((stream, start, hour + HOUR))
+    return runs

@@ -1,0 +1,129 @@
+"""The pipeline run once on given files, with a ledger that lasts only as long."""
+
+import math
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from aerostrata.config import Config
+from aerostrata.errors import UsageError
+from aerostrata.pipeline.plan import PUBLICATIONS
+from aerostrata.products.naming import find_products
+from aerostrata.station import publisher
+from aerostrata.station.builder import Builder
+from aerostrata.station.inbox import Inbox
+from aerostrata.station.ledger import Ledger
+from aerostrata.station.ledger.files import FileRow
+from aerostrata.station.ledger.results import Trouble
+from aerostrata.station.workers import Call, Executor, Workers
+
+_SURVEY = "aerostrata.station.jobs.survey:survey"
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a run came to."""
+
+    #: With the station's name and position filled in from the files, where they were not given.
+    config: Config
+    read: list[FileRow]
+    rejected: list[FileRow]
+    troubles: list[Trouble]
+    products: list[Path]
+    #: Products that were there before and were made from more records than this run had.
+    kept: list[Path]
+
+
+def process(
+    paths: Sequence[Path],
+    config: Config,
+    progress: Progress = lambda _done, _total: None,
+    *,
+    workers: int = 1,
+    ledger_folder: Path | None = None,
+) -> Summary:
+    """Make products in `config.paths.products` from files and folders.
+
+    Calibrations and models come from `config.paths.state`, which is not written to. The ledger is
+    kept only if `ledger_folder` is given. Workers are spawned, so a calling script needs the usual
+    `if __name__ == "__main__"` guard.
+    """
+    for path in paths:
+        if not path.exists():
+            raise UsageError(f"{path}: no such file or folder")
+    folders = {
+        "inbox": tuple(path.absolute() for path in paths),
+        "products": config.paths.products.absolute(),
+    }
+    config = config.model_copy(update={"paths": config.paths.model_copy(update=folders)})
+    if ledger_folder:
+        ledger_folder.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory(prefix="aerostrata-") as scratch,
+        closing(Ledger.open(ledger_folder or Path(scratch), write=True)) as ledger,
+        closing(Workers(workers, config.service.task_timeout_seconds)) as executor,
+    ):
+        ledger.db.execute("PRAGMA synchronous = OFF")
+        Inbox(config, ledger).scan(everything=True)
+        _read_all(Builder(config, ledger, executor), progress)
+        builder = Builder(_surveyed(config, ledger, executor), ledger, executor)
+        _read_all(builder, progress)
+        _inherit_overlapping(builder)
+        builder.drain(progress)
+        return _summary(builder.config, ledger)
+
+
+def _read_all(builder: Builder, progress: Progress) -> None:
+    done, total = 0, builder.ledger.files.count("queued")
+    while count := builder.read_files():
+        done += count
+        progress(done, total)
+
+
+def _surveyed(config: Config, ledger: Ledger, executor: Executor) -> Config:
+    """Return the config with the station as its files give it; queue those that this affects."""
+    chunks = [data for _, data in ledger.records.between("site", 0, math.inf, traces=False)]
+    (reply,) = executor.map([Call(_SURVEY, (config.station, chunks))])
+    if reply.error:
+        raise UsageError(f"the files give no usable position; set [station]: {reply.error}")
+    station, lidars_agree = reply.value
+    if station.model_dump(exclude={"id"}) != config.station.model_dump(exclude={"id"}):
+        with ledger.db:
+            for state in ("read", "waiting", "rejected"):
+                for file in ledger.files.in_state(state):
+                    if file.sections != ["lidar"] or not lidars_agree:
+                        ledger.files.requeue(file.id)
+    return config.model_copy(update={"station": station})
+
+
+def _inherit_overlapping(builder: Builder) -> None:
+    config, ledger = builder.config, builder.ledger
+    found = [
+        (kind, start)
+        for kind, start in find_products(config.paths.products, config.station.id)
+        for stage in PUBLICATIONS
+        if stage.name == kind and ledger.records.exists(stage.anchors, start, start + stage.period)
+    ]
+    publisher.inherit(ledger, config, builder.executor, found)
+
+
+def _summary(config: Config, ledger: Ledger) -> Summary:
+    with ledger.db:
+        ledger.files.give_up_waiting(math.inf)
+    published = [
+        product
+        for publication in PUBLICATIONS
+        for product in ledger.products.between(publication.name, 0, math.inf)
+    ]
+    return Summary(
+        config=config,
+        read=sorted(ledger.files.in_state("read"), key=lambda file: file.path),
+        rejected=sorted(ledger.files.in_state("rejected"), key=lambda file: file.path),
+        troubles=ledger.results.troubles(),
+        products=[config.paths.products / p.path for p in published if not p.inherited],
+        kept=[config.paths.products / p.path for p in published if p.inherited],
+    )

@@ -1,0 +1,164 @@
+"""Publishing, withdrawing and inheriting product files."""
+
+import json
+import shutil
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import structlog
+
+from aerostrata.config import Config
+from aerostrata.errors import UsageError
+from aerostrata.pipeline.plan import PUBLICATIONS, REMEMBERED, STAGES, Publication
+from aerostrata.products.naming import product_path
+from aerostrata.station.atomic import write_atomically
+from aerostrata.station.ledger import Ledger
+from aerostrata.station.ledger.products import Published
+from aerostrata.station.ledger.queue import Task
+from aerostrata.station.ledger.results import Outcome, Stamp
+from aerostrata.station.workers import Call, Executor
+from aerostrata.times import iso
+
+_INHERIT = "aerostrata.station.jobs.publish:inherit"
+
+#: A stage's name, period, grid and encoded result.
+Memory = list[tuple[str, int, str, bytes]]
+
+log = structlog.get_logger()
+
+
+class Order(NamedTuple):
+    """What a product needs besides its stages' results."""
+
+    kind: str
+    path: Path
+    status: str
+    #: The last revision that the ledger knows of.
+    revision: int
+    #: Why each absent stage is absent.
+    missing: dict[str, str]
+    input_records: str
+    input_files: str
+    memory: Memory
+
+
+class Draft(NamedTuple):
+    """A product's revision, and its bytes unless the published file is already right."""
+
+    revision: int
+    data: bytes | None
+
+
+class Inheritance(NamedTuple):
+    """What a product file knows of its own making."""
+
+    revision: int
+    status: str
+    published_at: float
+    input_records: str
+    memory: Memory
+
+
+def order_for(ledger: Ledger, config: Config, task: Task, grid: str, now: float) -> Order | None:
+    """Return what to publish for a task at a POSIX time; None if there is nothing new to say."""
+    stage = task.stage
+    assert isinstance(stage, Publication)  # noqa: S101
+    outcomes = {
+        name: stored[0]
+        for name in stage.results.keys() & STAGES.keys()
+        if (stored := ledger.results.get(name, task.start - task.start % STAGES[name].period))
+    }
+    core = outcomes.get(stage.core, Outcome("unavailable"))
+    if core.state == "failed":
+        return None
+    gates = [outcomes[name] for name in stage.gates if name in outcomes]
+    if core.state != "done" or any(gate.state == "refused" for gate in gates):
+        withdraw(ledger, config, task)
+        return None
+    former = ledger.products.get(stage.name, task.start)
+    unsettled = not is_closed(config, task.end, now) or ledger.queue.holds_history_of(task)
+    files = ledger.records.sources(task.start, task.end)
+    return Order(
+        kind=stage.name,
+        path=config.paths.products / product_path(config.station.id, stage.name, task.start),
+        status="provisional" if unsettled else "complete",
+        revision=former.revision if former else 0,
+        missing={
+            name: outcomes[name].message
+            for name in stage.results
+            if name in outcomes and outcomes[name].state != "done"
+        },
+        input_records=json.dumps(ledger.records.counts(task.start, task.end)),
+        input_files="\n".join(f"{sha256[:16]} {name!r}" for name, sha256 in files),
+        memory=[
+            (name, start, grid, data)
+            for name in REMEMBERED
+            if stage.anchors[0] in STAGES[name].anchors and STAGES[name].period <= stage.period
+            for start, data in ledger.results.between(STAGES[name], task.start, task.end, grid)
+        ],
+    )
+
+
+def is_closed(config: Config, end: float, now: float) -> bool:
+    """Whether the grace after a period's end has passed."""
+    return now >= end + config.service.grace_minutes * 60
+
+
+def publish(ledger: Ledger, config: Config, task: Task, order: Order, draft: Draft) -> None:
+    """Put a draft in place and record it."""
+    former = ledger.products.get(order.kind, task.start)
+    if draft.data is not None:
+        write_atomically(order.path, draft.data)
+        log.info("published", path=str(order.path), revision=draft.revision, status=order.status)
+    when = former.published_at if former and draft.data is None else time.time()
+    path = order.path.relative_to(config.paths.products).as_posix()
+    ledger.products.put(Published(order.kind, task.start, path, draft.revision, order.status, when))
+    if former is None or former.revision != draft.revision or former.inherited:
+        ledger.queue.result_changed(task)
+
+
+def withdraw(ledger: Ledger, config: Config, task: Task) -> None:
+    """Move a product that its inputs no longer support, say under a corrected zone, to `state`."""
+    former = ledger.products.get(task.stage.name, task.start)
+    if former is None or former.inherited:
+        return
+    path = config.paths.products / former.path
+    if path.exists():
+        shelf = config.paths.state / "withdrawn"
+        shelf.mkdir(exist_ok=True)
+        shutil.move(path, shelf / f"{path.stem}_{time.time():.0f}{path.suffix}")
+        log.warning("withdrawn", path=str(path), period=iso(task.start), moved_to=str(shelf))
+    ledger.products.delete(former.kind, task.start)
+    ledger.queue.result_changed(task)
+
+
+def inherit(
+    ledger: Ledger, config: Config, executor: Executor, found: Sequence[tuple[str, int]]
+) -> None:
+    """Enter product files that this ledger did not publish, with the history that they carry."""
+    kinds = {publication.name for publication in PUBLICATIONS}
+    unknown = [key for key in found if key[0] in kinds and ledger.products.get(*key) is None]
+    for first in range(0, len(unknown), 200):
+        keys = unknown[first : first + 200]
+        paths = [product_path(config.station.id, *key) for key in keys]
+        (reply,) = executor.map([Call(_INHERIT, ([config.paths.products / p for p in paths],))])
+        if reply.error:
+            raise UsageError(f"cannot read the products in {config.paths.products}: {reply.error}")
+        with ledger.db:
+            for key, path, heir in zip(keys, paths, reply.value, strict=True):
+                if heir is None:
+                    continue
+                ledger.products.put(Published(*key, path.as_posix(), *heir[:4]))
+                for name, start, grid, data in heir.memory:
+                    if ledger.results.get(name, start) is None:
+                        ledger.results.put(name, start, Outcome("done", "", data), Stamp("", grid))
+
+
+def is_made_from_more(ledger: Ledger, product: Published) -> bool:
+    """Whether an inherited product had records that the ledger lacks, and so has to stay."""
+    if product.inherited is None:
+        return False
+    have = ledger.records.counts(product.start, product.start + STAGES[product.kind].period)
+    return any(have.get(name, 0) < had for name, had in json.loads(product.inherited).items())

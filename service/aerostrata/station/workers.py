@@ -1,0 +1,176 @@
+"""Recycled worker processes with a time limit.
+
+netCDF libraries leak and, on damaged files, crash or hang. Only workers call them.
+"""
+
+import multiprocessing
+import os
+import pkgutil
+import resource
+import signal
+import threading
+import time
+import traceback
+import warnings
+from collections import deque
+from collections.abc import Sequence
+from multiprocessing.connection import Connection, wait
+from typing import Any, NamedTuple, Protocol
+
+from aerostrata.errors import UsageError
+
+
+class Call(NamedTuple):
+    """A function, named as `module:function` so that the parent need not import it."""
+
+    function: str
+    arguments: tuple[Any, ...]
+
+
+class Reply(NamedTuple):
+    """A call's value, or why there is none."""
+
+    value: Any = None
+    seconds: float = 0.0
+    error: str | None = None
+    traceback: str = ""
+    #: The station cannot go on until the operator acts.
+    fatal: bool = False
+
+
+class StoppedError(Exception):
+    """The station was asked to stop while calls were running."""
+
+
+class Executor(Protocol):
+    """Where calls run: local processes or a cluster."""
+
+    @property
+    def size(self) -> int:
+        """How many calls run side by side."""
+
+    def map(self, calls: Sequence[Call]) -> list[Reply]:
+        """Run calls, and return their replies in the same order."""
+
+
+def execute(call: Call) -> Reply:
+    """Run a call here, turning any exception into its reply."""
+    began = time.perf_counter()
+    try:
+        with warnings.catch_warnings():
+            # NaN marks missing values throughout, and numpy remarks on each.
+            warnings.simplefilter("ignore", RuntimeWarning)
+            value = pkgutil.resolve_name(call.function)(*call.arguments)
+    except UsageError as error:
+        return Reply(error=str(error), fatal=True)
+    except Exception as error:  # noqa: BLE001
+        return Reply(error=f"{type(error).__name__}: {error}", traceback=traceback.format_exc())
+    return Reply(value, time.perf_counter() - began)
+
+
+class Workers:
+    """Processes that are started when needed and replaced when worn, hung or dead."""
+
+    def __init__(
+        self,
+        size: int,
+        timeout_s: float,
+        stop: threading.Event | None = None,
+        *,
+        max_calls: int = 5000,
+        max_growth_mb: float = 400.0,
+    ) -> None:
+        self.size = size
+        #: How often a worker was replaced, by cause.
+        self.restarts = {"recycled": 0, "timeout": 0, "crash": 0}
+        self._timeout_s = timeout_s
+        self._stop = stop or threading.Event()
+        self._wear = (max_calls, max_growth_mb)
+        self._processes: dict[Connection, multiprocessing.process.BaseProcess] = {}
+
+    @property
+    def pids(self) -> list[int]:
+        """The living workers."""
+        return [process.pid for process in list(self._processes.values()) if process.pid]
+
+    def map(self, calls: Sequence[Call]) -> list[Reply]:
+        """Run calls, and return their replies in the same order."""
+        replies: dict[int, Reply] = {}
+        pending = deque(enumerate(calls))
+        running: dict[Connection, tuple[int, float]] = {}
+        while pending or running:
+            if self._stop.is_set():
+                self.close()
+                raise StoppedError
+            while pending and len(running) < self.size:
+                number, call = pending.popleft()
+                running[self._send(call, running)] = (number, time.monotonic() + self._timeout_s)
+            ready = wait(list(running), timeout=0.1)
+            for pipe, (number, deadline) in list(running.items()):
+                if pipe in ready:
+                    replies[number] = self._receive(pipe)
+                elif time.monotonic() > deadline:
+                    self._retire(pipe, "timeout")
+                    replies[number] = Reply(error=f"took more than {self._timeout_s:g} s")
+                else:
+                    continue
+                del running[pipe]
+        return [replies[number] for number in range(len(calls))]
+
+    def close(self) -> None:
+        """End all workers. They hold nothing that could be lost."""
+        for pipe in list(self._processes):
+            self._retire(pipe, None)
+
+    def _send(self, call: Call, busy: dict[Connection, Any]) -> Connection:
+        for pipe in [pipe for pipe in self._processes if pipe not in busy]:
+            try:
+                pipe.send(call)
+            except OSError:
+                self._retire(pipe, "crash")
+            else:
+                return pipe
+        # Spawned, since a fork would inherit the parent's threads and its open ledger.
+        spawner = multiprocessing.get_context("spawn")
+        ours, theirs = spawner.Pipe()
+        process = spawner.Process(target=_serve, args=(theirs, call, *self._wear), daemon=True)
+        process.start()
+        theirs.close()
+        self._processes[ours] = process
+        return ours
+
+    def _receive(self, pipe: Connection) -> Reply:
+        try:
+            reply, worn = pipe.recv()
+        except (EOFError, OSError):
+            self._retire(pipe, "crash")
+            return Reply(error="the worker process died")
+        if worn:
+            self._retire(pipe, "recycled")
+        return Reply(*reply)
+
+    def _retire(self, pipe: Connection, cause: str | None) -> None:
+        process = self._processes.pop(pipe)
+        process.kill()
+        process.join(timeout=5)
+        pipe.close()
+        if cause:
+            self.restarts[cause] += 1
+
+
+def _serve(pipe: Connection, call: Call, max_calls: int, max_growth_mb: float) -> None:
+    # The parent decides when to stop, also where a signal goes to the whole process group.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    # The matrices are small: threads would only spin.
+    for library in ("OPENBLAS", "OMP", "MKL"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    limit_kb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss + max_growth_mb * 1024
+    try:
+        for count in range(1, max_calls + 1):
+            reply = execute(call)
+            swollen = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > limit_kb
+            pipe.send((reply, swollen or count == max_calls))
+            call = pipe.recv()
+    except (EOFError, OSError):
+        return
