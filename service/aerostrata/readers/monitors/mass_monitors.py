@@ -29,6 +29,8 @@ _TEOM_REFERENCE = re.compile(r".*(?:reference|ref)mc0?")
 _TEOM_NOISE = re.compile(r"pm-?2\.5teomnoise|tmoteomanoise0")
 # The maker's limit for a settled microbalance.
 _TEOM_MOST_NOISE_UG = 0.1
+# Humidity is written to a thousandth: a working sensor moves within this many records.
+_TEOM_LIVELY_RECORDS = 3
 
 
 def _named_by_inlet(found: Measurements, table: Table) -> Measurements:
@@ -68,6 +70,10 @@ def _refine_teom(found: Measurements, table: Table) -> Measurements:
         # While it warms up it writes exact zeros, under a clean status.
         faulty |= found.values[quantity] == 0
     found = replace(found.without(_tainted(found, faulty)), label=_serial_number(table))
+    humidity = found.values.get("relative_humidity", np.empty(0))
+    if len(humidity) >= _TEOM_LIVELY_RECORDS and np.ptp(humidity) == 0:
+        table.reading.note("the humidity never changes, so its sensor is taken to have failed")
+        found = found.without(np.ones(len(table), bool), "relative_humidity")
     sized = any(re.match(r"pm-?\d", name) for name in table.keys)
     return found if sized else _named_by_inlet(found, table)
 

@@ -12,6 +12,7 @@ from aerostrata.observations.base import Observation, Site
 from aerostrata.observations.surface import MonitorSeries
 from aerostrata.observations.weather import SurfaceWeather
 from aerostrata.physics.humidity import humidity_from_dew_point
+from aerostrata.readers.weather.levels import wind_components
 
 _ALL: tuple[Quantity, ...] = get_args(Quantity)
 WEATHER = frozenset(_ALL[_ALL.index("temperature") :])
@@ -94,9 +95,7 @@ def _weather(values: dict[Quantity, Floats], seconds: Floats) -> dict[str, Float
         weather["relative_humidity"] = np.minimum(weather["relative_humidity"], 100)
     speed, direction = weather.pop("wind_speed", None), weather.pop("wind_direction", None)
     if speed is not None and direction is not None:
-        bearing = np.radians(np.where(speed == 0, 0, direction))
-        weather.setdefault("wind_u", -speed * np.sin(bearing))
-        weather.setdefault("wind_v", -speed * np.cos(bearing))
+        weather = wind_components(speed, np.where(speed == 0, 0, direction)) | weather
     if "precipitation" in weather:
         weather["precipitation"] = weather["precipitation"] / np.where(seconds > 0, seconds, np.nan)
     return weather

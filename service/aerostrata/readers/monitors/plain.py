@@ -14,7 +14,7 @@ from aerostrata.readers.monitors.layout import Layout
 from aerostrata.readers.monitors.measurements import Measurements
 from aerostrata.readers.monitors.quantities import QUANTITIES, plain_heading
 from aerostrata.readers.source import Source
-from aerostrata.readers.table import Heading, Table, find_header, has_headings, key
+from aerostrata.readers.table import Heading, Table, find_header, key
 
 _Choices = tuple[str | re.Pattern[str], ...]
 
@@ -48,7 +48,8 @@ def _recognises(source: Source) -> bool:
     if header is not None:
         below = source.sheets[header.sheet][: 2**17].split("\n")[len(header.preamble) + 1 :]
         start = "".join("".join(below).split())[:2000]
-        if 8 * sum(map(str.isdigit, start)) >= sum(map(str.isalpha, start)):
+        is_prose = header.delimiter == " " and not re.search(r"\d", "".join(below[:1])[:3])
+        if not is_prose and 8 * sum(map(str.isdigit, start)) >= sum(map(str.isalpha, start)):
             return True
     for sheet in source.sheets:
         lines = [line[:500] for line in sheet[:20_000].split("\n") if re.search(r"\d", line)]

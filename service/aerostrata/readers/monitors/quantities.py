@@ -83,7 +83,10 @@ QUANTITIES: dict[Quantity, Kind] = {
 #: Numbers that stand for a gap in the tables of any network.
 GAPS = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -99999, 9999, 9999.9, 99999)
 
-_UNIT_AFTER_NAME = r"[(\[].*[)\]]|[.-]?(?:[uμnm]g/?m[-^]*3|k?m?m-1|1/[km]?m|°?[cfk]|deg[cf]?|%|[hk]?pa|mbar|m/?s|mm)"
+_UNIT_AFTER_NAME = (
+    r"[(\[].*[)\]]|[.-]?(?:[uμnm]g/?m[-^]*3|k?m?m-1|1/[km]?m"
+    r"|°?[cfk]|deg[cf]?|%|[hk]?pa|mbar|m/?s|mm)"
+)
 
 
 def plain_heading(quantity: Quantity) -> re.Pattern[str]:
