@@ -1,5 +1,36 @@
 """Stages from particle optics to aerosol type and PM2.5."""
 
-from aerostrata.pipeline.stage import Stage
+from aerostrata.pipeline.stage import NOW, Stage, Window
+from aerostrata.times import DAY
 
-STAGES: tuple[Stage, ...] = ()
+_TYPING_INPUTS = ("place", "optics", "humidity", "depolarization", "fluorescence")
+_SAMPLE_INPUTS = ("place", "air", "optics", "humidity", "aerosol_type", "raw_mass")
+
+STAGES: tuple[Stage, ...] = (
+    Stage(
+        name="aerosol_type",
+        function="aerostrata.pipeline.mass.aerosol_type:run",
+        results=dict.fromkeys(_TYPING_INPUTS, NOW),
+        publishes="profiles",
+    ),
+    Stage(
+        name="raw_mass",
+        function="aerostrata.pipeline.mass.raw:run",
+        results=dict.fromkeys(
+            ("optics", "humidity", "fluorescence", "column_optics", "aerosol_type"), NOW
+        ),
+    ),
+    Stage(
+        name="mass_sample",
+        function="aerostrata.pipeline.mass.samples:run",
+        observations={"monitor": NOW},
+        results=dict.fromkeys(_SAMPLE_INPUTS, NOW),
+    ),
+    Stage(
+        name="mass",
+        function="aerostrata.pipeline.mass.corrected:run",
+        results={**dict.fromkeys(_SAMPLE_INPUTS, NOW), "mass_sample": Window(back=7 * DAY)},
+        assets=("pm25",),
+        publishes="profiles",
+    ),
+)

@@ -1,9 +1,99 @@
 """Results of typing and of the conversion to mass."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any
+
+from numpy.typing import NDArray
 
 from aerostrata.arrays import Floats, Ints
 from aerostrata.pipeline.results.base import Result
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class AerosolMixture(Result):
+    """The classes of aerosol at each level."""
+
+    description = "aerosol type"
+
+    preset: str
+    classes: tuple[str, ...]
+    #: Of the backscatter that the fractions divide.
+    wavelength_nm: float
+    #: Which measurements were used, for the operator.
+    basis: str
+    #: (time, height, class) and (time, height, class, class); finite everywhere.
+    fractions: Floats
+    covariance: Floats
+    #: Each (time, height): `AerosolClass` codes, and `Quality` bits.
+    code: Ints
+    flags: Ints
+    #: (time, height): the particle depolarization that was used, or NaN.
+    depolarization: Floats
+    #: The fractions as product variables: measured ones only.
+    published: dict[str, Floats] = field(default_factory=dict)
+
+    def variables(self) -> dict[str, NDArray[Any]]:
+        """Return the class and the fractions."""
+        return {"aerosol_type": self.code, "quality_flag": self.flags, **self.published}
+
+    def attributes(self) -> dict[str, str | float]:
+        """Return what the typing rests on."""
+        return {
+            "aerosol_type_preset": self.preset,
+            "aerosol_type_basis": self.basis,
+            "aerosol_fraction_wavelength_nm": self.wavelength_nm,
+        }
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RawMass(Result):
+    """The physical conversion, which owes nothing to a monitor."""
+
+    description = "uncorrected PM2.5 profile"
+
+    #: (time, height, quantity), along `retrieval.mass.conversion.QUANTITIES`.
+    values: Floats
+    #: Standard deviations in the same shape, by source.
+    terms: dict[str, Floats]
+    #: Each (time, height). The mass if all extinction were pollution's, in ug m-3.
+    unclassified: Floats
+    flags: Ints
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MassSample(Result):
+    """The hour's lowest lidar levels beside the monitor. Missing values are NaN."""
+
+    description = "monitor reading"
+
+    #: In ug m-3.
+    monitor: float
+    #: Each (quantity): means of `RawMass.values` at the ground, and in the lowest measured layer.
+    ground: Floats
+    layer: Floats
+    #: Of PM2.5 at the ground: the part that changes from hour to hour.
+    ground_uncertainty: float
+    #: The lidar sees the same air as the monitor.
+    mixed: bool
+    #: In the layer: its typing, at the preset's wavelength, and its humidity in %.
+    wavelength_nm: float
+    depolarization: float
+    polluted: bool
+    layer_humidity: float
+    #: At the ground.
+    temperature_k: float
+    relative_humidity: float
+
+
+class MonitorStatus(IntEnum):
+    """What became of the hour's monitor reading. The codes are part of the product format."""
+
+    USED = 0
+    MISSING = 1
+    STUCK = 2
+    IMPLAUSIBLE = 3
+    NOT_USED = 4
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -29,3 +119,27 @@ class Mass(Result):
     extinction_dry: Floats
     extinction_dry_uncertainty: Floats
     flags: Ints
+    #: Further product variables by name: the budget, the layering and the monitor.
+    diagnostics: dict[str, NDArray[Any]] = field(default_factory=dict)
+    model: str = "physical"
+
+    def variables(self) -> dict[str, NDArray[Any]]:
+        """Return the masses, the dry extinction and the diagnostics."""
+        return {
+            "pm25": self.pm25,
+            "pm25_uncertainty": self.pm25_uncertainty,
+            "pm25_anthropogenic": self.anthropogenic,
+            "pm25_anthropogenic_uncertainty": self.anthropogenic_uncertainty,
+            "fine_dust": self.fine_dust,
+            "fine_dust_uncertainty": self.fine_dust_uncertainty,
+            "sea_salt": self.sea_salt,
+            "sea_salt_uncertainty": self.sea_salt_uncertainty,
+            "extinction_dry": self.extinction_dry,
+            "extinction_dry_uncertainty": self.extinction_dry_uncertainty,
+            "quality_flag": self.flags,
+            **self.diagnostics,
+        }
+
+    def attributes(self) -> dict[str, str | float]:
+        """Return the name of the conversion."""
+        return {"pm25_model": self.model}

@@ -1,0 +1,111 @@
+"""The stage that turns typed extinction into dry mass, by physics alone."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from aerostrata.arrays import Bools, Floats
+from aerostrata.flags import Quality
+from aerostrata.physics.improve import MAX_HUMIDITY
+from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.mass.presets import station_preset
+from aerostrata.pipeline.mass.wavelengths import Source, best_source
+from aerostrata.pipeline.results.column import ColumnOptics
+from aerostrata.pipeline.results.lidar import Optics
+from aerostrata.pipeline.results.mass import AerosolMixture, RawMass
+from aerostrata.pipeline.results.optional_channels import Humidity
+from aerostrata.retrieval.aerosol_type.end_members import GREEN_NM, Preset
+from aerostrata.retrieval.mass.conversion import QUANTITIES, Mixture, as_pollution, to_mass
+from aerostrata.retrieval.mass.profiles import without_negatives
+
+_HIGH_HUMIDITY = 90.0
+#: Negative noise cancels positive noise within this distance.
+_NOISE_REACH_M = 750.0
+#: Below this optical depth a photometer's Angstrom exponent is mostly error.
+_LEAST_AOD = 0.1
+_IS_DRY = np.arange(len(QUANTITIES)) <= QUANTITIES.index("extinction_dry")
+
+
+def run(context: Context) -> RawMass:
+    """Return the masses with their budget. They are missing wherever extinction is."""
+    types = context.require(AerosolMixture)
+    preset = station_preset(context)
+    source = _with_marine_lidar_ratio(best_source(context.require(Optics)), preset, types)
+    known = np.isfinite(source.extinction)
+    humidity, humidity_uncertainty = _humidity_of_extinction(context, source)
+    reach = round(_NOISE_REACH_M / context.config.products.height_step_m)
+    extinction = without_negatives(source.extinction, source.extinction_uncertainty, reach)
+    mixture = Mixture(
+        extinction=extinction[known],
+        extinction_uncertainty=source.extinction_uncertainty[known],
+        wavelength_nm=source.wavelength_nm[known],
+        fractions=types.fractions[known],
+        covariance=types.covariance[known],
+        angstrom=_angstrom(context, preset, types.flags[known] & Quality.ASSUMED_TYPE != 0),
+        relative_humidity=humidity[known],
+        humidity_uncertainty=humidity_uncertainty[known],
+    )
+    by_lidar_ratio = context.config.pm25.extinction_shares == "lidar_ratio"
+    values, terms = to_mass(preset, mixture, context.rng(), by_lidar_ratio=by_lidar_ratio)
+    wettest = np.maximum(humidity, context.require(Humidity).relative_humidity)
+    too_humid = known & (wettest > MAX_HUMIDITY)
+
+    def on_grid(points: Floats) -> Floats:
+        grid = np.full((*known.shape, len(QUANTITIES)), np.nan, np.float32)
+        grid[known] = np.where(too_humid[known, None] & _IS_DRY, np.nan, points)
+        return grid
+
+    flags = (
+        Quality.WAVELENGTH_CONVERTED * (known & (abs(source.wavelength_nm - GREEN_NM) > 10))
+        | Quality.HIGH_HUMIDITY * (known & (wettest > _HIGH_HUMIDITY))
+        | Quality.TOO_HUMID * too_humid
+    )
+    return RawMass(
+        values=on_grid(values),
+        terms={name: on_grid(term) for name, term in terms.items()},
+        unclassified=on_grid(as_pollution(preset, mixture))[..., QUANTITIES.index("pm25")].copy(),
+        flags=(flags | source.flags | types.flags | context.require(Humidity).flags).astype(
+            np.int32
+        ),
+    )
+
+
+def _with_marine_lidar_ratio(source: Source, preset: Preset, types: AerosolMixture) -> Source:
+    """Give sea spray its own lidar ratio, half the usual one, where that was only assumed."""
+    wavelength = source.wavelength_nm[..., None]
+    backscatter = types.fractions * preset.colour(wavelength, preset.wavelength_nm)
+    marine = preset.among("marine")
+    share = backscatter @ marine / backscatter.sum(-1)
+    change = share * (preset.lidar_ratio(wavelength) @ marine / source.lidar_ratio - 1)
+    factor = 1 + np.where(source.flags & Quality.ASSUMED_LIDAR_RATIO, np.fmin(change, 0), 0)
+    return replace(
+        source,
+        extinction=source.extinction * factor,
+        extinction_uncertainty=source.extinction_uncertainty * factor,
+    )
+
+
+def _humidity_of_extinction(context: Context, source: Source) -> tuple[Floats, Floats]:
+    """Return the humidity, and its uncertainty, at which each level's extinction was measured.
+
+    Extinction filled in from above still holds the water that it had there.
+    """
+    humidity = context.require(Humidity)
+    filled = source.flags & Quality.FILLED_BELOW_OVERLAP != 0
+    origin = (np.isfinite(source.extinction) & ~filled).argmax(-1, keepdims=True)
+    level = np.where(filled, origin, np.arange(filled.shape[-1]))
+    return (
+        np.take_along_axis(humidity.relative_humidity, level, -1),
+        np.take_along_axis(humidity.uncertainty, level, -1),
+    )
+
+
+def _angstrom(context: Context, preset: Preset, assumed: Bools) -> Floats:
+    """Return each class's Angstrom exponent; the photometer's stands in for an assumed class's."""
+    angstrom = np.tile(preset.values("extinction_angstrom"), (len(assumed), 1))
+    column = context.result(ColumnOptics)
+    if column and np.interp(GREEN_NM, column.wavelength_nm, column.aod) > _LEAST_AOD:
+        guessed = np.outer(assumed, preset.among(context.config.pm25.assumed_type))
+        if np.isfinite(column.angstrom_exponent):
+            angstrom[guessed] = np.clip(column.angstrom_exponent, 0, 2.2)
+    return angstrom

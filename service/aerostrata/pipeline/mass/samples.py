@@ -1,0 +1,148 @@
+"""The stage that sets the lidar's lowest levels beside the monitor, for tracking and calibration."""
+
+from collections.abc import Sequence
+from math import nan
+
+import numpy as np
+
+from aerostrata.arrays import Bools, Floats
+from aerostrata.errors import UnavailableError
+from aerostrata.flags import Quality
+from aerostrata.physics.aerosol_classes import AerosolClass
+from aerostrata.physics.sun import solar_elevation
+from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.monitors import hourly_means
+from aerostrata.pipeline.results.lidar import Optics
+from aerostrata.pipeline.results.mass import AerosolMixture, MassSample, MonitorStatus, RawMass
+from aerostrata.pipeline.results.optional_channels import Humidity
+from aerostrata.pipeline.results.place import Place
+from aerostrata.pipeline.results.weather import Air
+from aerostrata.retrieval.mass import fitted_models, tracker
+from aerostrata.retrieval.mass.conversion import QUANTITIES
+from aerostrata.times import HOUR
+
+#: Each hour's start with its sample, oldest first.
+Samples = Sequence[tuple[int, MassSample]]
+
+_PM25 = QUANTITIES.index("pm25")
+_HOURLY_TERMS = ("end_members", "lidar_ratios", "extinction", "humidity")
+_GROUND_DEPTH_M = 45.0
+#: The paper's layer is 450-600 m, the first that its lidar measures.
+_LAYER_DEPTH_M = 150.0
+#: A profile that starts higher says nothing about the ground.
+_HIGHEST_START_M = 2000.0
+#: A lidar that measures this low sees the monitor's air at any time.
+_ALWAYS_MIXED_M = 100.0
+_CONVECTIVE_SUN_DEG = 15.0
+
+
+def run(context: Context) -> MassSample:
+    """Return the hour's sample, if the monitor has a reading."""
+    reading = float(hourly_means(context, "pm25", context.require(Air)).at(context.start))
+    if np.isnan(reading):
+        raise UnavailableError("there is no PM2.5 monitor reading")
+    return sample(context, reading)
+
+
+def sample(context: Context, monitor: float = nan) -> MassSample:
+    """Return the hour's means at the ground and in the lowest measured layer."""
+    raw, types = context.require(RawMass), context.require(AerosolMixture)
+    humidity = context.require(Humidity).relative_humidity
+    known = np.isfinite(raw.values[..., _PM25])
+    ground = _lowest(context.height, known, _GROUND_DEPTH_M)
+    measured = known & (raw.flags & Quality.FILLED_BELOW_OVERLAP == 0)
+    layer = _lowest(context.height, measured, _LAYER_DEPTH_M)
+    hourly = np.sqrt(sum(raw.terms[name][..., _PM25] ** 2 for name in _HOURLY_TERMS))
+    polluted = (types.code == AerosolClass.POLLUTION) & (types.flags & Quality.ASSUMED_TYPE == 0)
+    blind_zone = context.height[measured.any(0).argmax()]
+    mixing_height = context.require(Optics).boundary_layer_height_m
+    stirred = convective(context) & (mixing_height > blind_zone)
+    return MassSample(
+        monitor=monitor,
+        ground=_mean(raw.values, ground),
+        layer=_mean(raw.values, layer),
+        ground_uncertainty=float(_mean(hourly, ground)),
+        mixed=bool(blind_zone <= _ALWAYS_MIXED_M or stirred.mean() > 0.5),
+        wavelength_nm=types.wavelength_nm,
+        depolarization=float(_mean(types.depolarization, layer)),
+        polluted=bool(_mean(polluted.astype(float), layer) > 0.75),
+        layer_humidity=float(_mean(humidity, layer)),
+        temperature_k=float(context.require(Air).temperature_k[0]),
+        relative_humidity=float(humidity[:, 0].mean()),
+    )
+
+
+def convective(context: Context) -> Bools:
+    """Return the intervals in which the sun is high enough to stir the boundary layer."""
+    place = context.require(Place)
+    if place.latitude is None or place.longitude is None:
+        return np.zeros(len(context.slots), bool)
+    elevation = solar_elevation(context.slots.mean(1), place.latitude, place.longitude)
+    return elevation > _CONVECTIVE_SUN_DEG
+
+
+def as_pairs(samples: Samples, model: fitted_models.FittedModel | None = None) -> tracker.Pairs:
+    """Return the samples for the tracker, with the lidar's mass by a fitted model or by physics."""
+    ground = _column(samples, "ground")
+    lidar = fitted_models.at_ground(model, ground, _weather(samples)) if model else ground[:, :3]
+    return tracker.Pairs(
+        hours=(_time(samples) - samples[-1][0]) / HOUR,
+        lidar=lidar,
+        lidar_uncertainty=_column(samples, "ground_uncertainty"),
+        monitor=_column(samples, "monitor"),
+        mixed=_column(samples, "mixed") > 0,
+    )
+
+
+def monitor_status(pairs: tracker.Pairs, stuck_hours: int) -> list[MonitorStatus]:
+    """Return for each hour whether its reading can be used."""
+    faults = {
+        MonitorStatus.MISSING: np.isnan(pairs.monitor),
+        MonitorStatus.STUCK: tracker.stuck(pairs.monitor, stuck_hours),
+        MonitorStatus.IMPLAUSIBLE: tracker.implausible(pairs),
+    }
+    codes = np.select(list(faults.values()), list(faults), MonitorStatus.USED)
+    return [MonitorStatus(code) for code in codes]
+
+
+def as_matches(samples: Samples, stuck_hours: int) -> fitted_models.Matches:
+    """Return the hours fit for calibration: with a sound reading and a measured layer."""
+    matches = fitted_models.Matches(
+        time=_time(samples),
+        monitor=_column(samples, "monitor"),
+        layer=_column(samples, "layer"),
+        depolarization=_column(samples, "depolarization"),
+        polluted=_column(samples, "polluted") > 0,
+        layer_humidity=_column(samples, "layer_humidity"),
+        weather=_weather(samples),
+    )
+    sound = np.equal(monitor_status(as_pairs(samples), stuck_hours), MonitorStatus.USED)
+    return matches.select(sound & np.isfinite(matches.layer).all(-1))
+
+
+def surface_term(model: fitted_models.FittedModel, start: int, hour: MassSample) -> float:
+    """Return the mass that a fitted model adds at the ground in one hour."""
+    return float(fitted_models.surface_term(model, _weather([(start, hour)]))[0])
+
+
+def _column(samples: Samples, name: str) -> Floats:
+    return np.array([getattr(hour, name) for _, hour in samples], float)
+
+
+def _time(samples: Samples) -> Floats:
+    return np.array([start + HOUR / 2 for start, _ in samples])
+
+
+def _weather(samples: Samples) -> Floats:
+    return fitted_models.weather_terms(
+        _time(samples), _column(samples, "temperature_k"), _column(samples, "relative_humidity")
+    )
+
+
+def _lowest(height_m: Floats, known: Bools, depth_m: float) -> Bools:
+    base = height_m[known.argmax(-1, keepdims=True)]
+    return np.asarray(known & (height_m < base + depth_m) & (base <= _HIGHEST_START_M))
+
+
+def _mean(values: Floats, chosen: Bools) -> Floats:
+    return np.asarray(values[chosen].sum(0, dtype=float) / (chosen.sum() or nan))

@@ -1,0 +1,50 @@
+"""Which of the lidar's wavelengths the mass comes from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aerostrata.arrays import Floats, Ints
+from aerostrata.pipeline.results.lidar import Optics
+from aerostrata.retrieval.aerosol_type.end_members import GREEN_NM
+
+# Relative error of extinction per e-fold of wavelength that it is carried.
+_CONVERSION_ERROR = 0.5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """One wavelength's optics at each (time, height)."""
+
+    wavelength_nm: Floats
+    extinction: Floats
+    extinction_uncertainty: Floats
+    backscatter: Floats
+    backscatter_uncertainty: Floats
+    lidar_ratio: Floats
+    flags: Ints
+
+
+def best_source(optics: Optics) -> Source:
+    """Return the wavelength that knows 532 nm extinction best, with its gaps filled by the others.
+
+    The choice is made for a whole profile: level by level, it would prefer low noise excursions.
+    """
+    known = np.isfinite(optics.extinction + optics.extinction_uncertainty)
+    weight = np.where(known, np.maximum(optics.extinction, 0), 0)
+    error = np.where(known, optics.extinction_uncertainty, 0)
+    power = (weight**2).sum(-1)
+    relative = np.divide((weight * error).sum(-1), power, out=np.ones_like(power), where=power > 0)
+    cost = np.hypot(relative, _CONVERSION_ERROR * np.log(optics.wavelength_nm / GREEN_NM))
+    best = np.where(known, cost[..., None], np.inf).argmin(1)
+    time, level = np.indices(best.shape)
+    at = (time, best, level)
+    return Source(
+        wavelength_nm=optics.wavelength_nm[best].astype(float),
+        extinction=np.where(known[at], optics.extinction[at], np.nan).astype(float),
+        extinction_uncertainty=optics.extinction_uncertainty[at].astype(float),
+        backscatter=optics.backscatter[at],
+        backscatter_uncertainty=optics.backscatter_uncertainty[at],
+        lidar_ratio=optics.lidar_ratio[at],
+        flags=optics.flags[at],
+    )

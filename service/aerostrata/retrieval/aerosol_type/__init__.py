@@ -1,0 +1,1 @@
+"""Aerosol type from depolarization, fluorescence, colour and lidar ratio."""

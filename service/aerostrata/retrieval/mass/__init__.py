@@ -1,0 +1,1 @@
+"""Dry mass from typed extinction."""

@@ -1,0 +1,174 @@
+"""From the extinction of a typed mixture to dry mass, with the uncertainty budget.
+
+Extinction is shared among the classes by Eq. 4 or 5 of the PM2.5 paper, moved to 532 nm with each
+class's Angstrom exponent, and dried and weighed with the IMPROVE relation.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aerostrata.arrays import Floats
+from aerostrata.physics import improve
+from aerostrata.retrieval.aerosol_type.end_members import DUSTS, GREEN_NM, Preset
+
+#: The three parts of PM2.5, which lead `QUANTITIES`.
+PARTS = ("anthropogenic", "fine_dust", "sea_salt")
+#: Masses in ug m-3 and extinctions in m-1. The last two are ambient, at the preset's wavelength.
+QUANTITIES = (
+    *PARTS,
+    "pm25",
+    "extinction_dry",
+    "extinction",
+    "model_extinction",
+    "model_extinction_anthropogenic",
+)
+#: Assumed mass between 2.5 and 10 um, per mass below 2.5 um.
+COARSE_PER_FINE_DUST = 7 / 3
+COARSE_PER_FINE_SALT = 1.0
+
+# Assumed composition of one unit of PM2.5.
+_FINE = {
+    "pollution": {"inorganic": 0.52, "organic_matter": 0.40, "black_carbon": 0.08},
+    "smoke": {"inorganic": 0.12, "organic_matter": 0.80, "black_carbon": 0.08},
+}
+_IS_MASS = np.arange(len(QUANTITIES)) <= QUANTITIES.index("pm25")
+# Relative uncertainty of the logarithm of a growth factor.
+_GROWTH_SPREAD = 0.25
+# Hour-to-hour scatter that no term explains: relative, and in ug m-3.
+_RESIDUAL = 0.10
+_RESIDUAL_FLOOR = 0.2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mixture:
+    """What the lidar found. Arrays are (point) and finite, unless marked."""
+
+    #: Ambient and non-negative, in m-1 at `wavelength_nm`.
+    extinction: Floats
+    extinction_uncertainty: Floats
+    wavelength_nm: Floats
+    #: (point, class) and (point, class, class): backscatter fractions at the preset's wavelength.
+    fractions: Floats
+    covariance: Floats
+    #: (point, class): extinction's Angstrom exponent.
+    angstrom: Floats
+    #: In %.
+    relative_humidity: Floats
+    humidity_uncertainty: Floats
+
+
+def to_mass(
+    preset: Preset,
+    mixture: Mixture,
+    rng: np.random.Generator,
+    *,
+    by_lidar_ratio: bool = True,
+    draws: int = 100,
+) -> tuple[Floats, dict[str, Floats]]:
+    """Return the (point, quantity) values, and each term's standard deviation in that shape.
+
+    `by_lidar_ratio` chooses Eq. 5 over Eq. 4. End-members and lidar ratios are propagated by Monte
+    Carlo, as in the paper; the other terms are linear.
+    """
+    wavelength = mixture.wavelength_nm[:, None]
+    colour = preset.colour(wavelength, preset.wavelength_nm)
+    lidar_ratio = preset.lidar_ratio(wavelength)
+    weight = colour * lidar_ratio if by_lidar_ratio else colour
+    shares = _normalised(mixture.fractions * weight)
+    total = mixture.extinction[:, None]
+
+    def yields_at(relative_humidity: Floats) -> Floats:
+        return _yields(preset, mixture, total * shares, relative_humidity)
+
+    yields = yields_at(mixture.relative_humidity)
+    by_class = (total * shares)[..., None] * yields
+    per_extinction = _mixed(shares, yields)
+
+    def scatter(amounts: Floats) -> Floats:
+        departures = (_normalised(amounts) - shares[:, None]) @ yields
+        return np.asarray(total * np.sqrt(np.einsum("pdq,pdq->pq", departures, departures) / draws))
+
+    def of_classes(relative_spread: Floats) -> Floats:
+        return np.asarray(np.sqrt(_mixed(relative_spread**2 * np.ones_like(shares), by_class**2)))
+
+    normal = rng.standard_normal((2, draws, shares.shape[-1]))
+    root = np.linalg.cholesky(mixture.covariance + 1e-6 * np.eye(shares.shape[-1]))
+    fractions = np.maximum(mixture.fractions[:, None] + normal[0] @ root.swapaxes(1, 2), 0)
+    ratio_spread = preset.values("lidar_ratio_spread_sr") / preset.values("lidar_ratio_sr")
+    colour_spread = preset.values("angstrom_spread") * np.log(wavelength / GREEN_NM)
+    wetter, drier, dry = (
+        total * _mixed(shares, yields_at(mixture.relative_humidity + change))
+        for change in (mixture.humidity_uncertainty, -mixture.humidity_uncertainty, -100)
+    )
+    values = total * per_extinction
+    growth = np.log(np.divide(dry, values, out=np.ones_like(dry), where=values > 0))
+    return values, {
+        "end_members": scatter(fractions * weight[:, None]),
+        "lidar_ratios": scatter(
+            (mixture.fractions * colour * lidar_ratio)[:, None] * np.exp(ratio_spread * normal[1])
+        ),
+        "extinction": np.hypot(
+            mixture.extinction_uncertainty[:, None] * per_extinction, of_classes(colour_spread)
+        ),
+        "humidity": np.hypot((drier - wetter) / 2, _GROWTH_SPREAD * growth * values),
+        "coefficients": _IS_MASS * of_classes(preset.values("efficiency_spread")),
+        "residual": _IS_MASS * np.hypot(_RESIDUAL * values, _RESIDUAL_FLOOR),
+    }
+
+
+def as_pollution(preset: Preset, mixture: Mixture) -> Floats:
+    """Return the (point, quantity) values without classification: all extinction is pollution's."""
+    shares = np.broadcast_to(preset.among("pollution"), mixture.fractions.shape).astype(float)
+    extinction = mixture.extinction[:, None] * shares
+    return _mixed(extinction, _yields(preset, mixture, extinction, mixture.relative_humidity))
+
+
+def _yields(
+    preset: Preset, mixture: Mixture, extinction: Floats, relative_humidity: Floats
+) -> Floats:
+    """Return (point, class, quantity) per unit of each class's measured extinction."""
+    to_green = (mixture.wavelength_nm[:, None] / GREEN_NM) ** mixture.angstrom
+    green = np.maximum(extinction * to_green, 1e-12)
+    mass, dry = np.stack(
+        [_weighed(name, green[:, k], relative_humidity) for k, name in enumerate(preset.members)],
+        axis=-1,
+    )
+    efficiency = 1e-6 * preset.values("efficiency_m2_g")
+    mass = np.where(np.isnan(efficiency), mass, dry / efficiency)
+    model = green * (GREEN_NM / preset.wavelength_nm) ** mixture.angstrom
+    fine = preset.among(*_FINE)
+    parts = (mass * fine, mass * preset.among(*DUSTS), mass * preset.among("marine"))
+    quantities = np.stack([*parts, mass, dry, green, model, model * fine], axis=-1)
+    return np.asarray(quantities * (to_green / green)[..., None])
+
+
+def _weighed(name: str, extinction: Floats, relative_humidity: Floats) -> tuple[Floats, Floats]:
+    """Return the PM2.5 and the dry extinction of one class's ambient extinction at 532 nm."""
+    if name in _FINE:
+        salts, organic, soot = _FINE[name].values()
+        mass = improve.closing_scale(
+            extinction,
+            inorganic=salts,
+            organic_matter=organic,
+            black_carbon=soot,
+            relative_humidity=relative_humidity,
+        )
+        return mass, improve.extinction(
+            inorganic=salts * mass, organic_matter=organic * mass, black_carbon=soot * mass
+        )
+    salt = float(name == "marine")
+    coarse = COARSE_PER_FINE_SALT if salt else COARSE_PER_FINE_DUST
+    ambient, dry = (
+        improve.extinction(fine_dust=1 - salt, sea_salt=salt, coarse=coarse, relative_humidity=wet)
+        for wet in (relative_humidity, 0.0)
+    )
+    return extinction / ambient, extinction * dry / ambient
+
+
+def _normalised(amounts: Floats) -> Floats:
+    return np.asarray(amounts / (amounts @ np.ones((amounts.shape[-1], 1))))
+
+
+def _mixed(shares: Floats, yields: Floats) -> Floats:
+    return np.asarray(np.einsum("pk,pkq->pq", shares, yields))

@@ -1,0 +1,48 @@
+"""PM2.5 in its three parts with its uncertainty budget, and the ways to adjust it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aerostrata.arrays import Floats
+
+# A mass in ug m-3 too small to matter, which keeps ratios sane in clean air.
+_TRACE = 0.5
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Masses in ug m-3."""
+
+    #: (..., 3): anthropogenic, fine dust and sea salt.
+    parts: Floats
+    #: By source, each (..., 4): standard deviations of the parts and of their sum.
+    terms: dict[str, Floats]
+
+    @property
+    def total(self) -> Floats:
+        """PM2.5."""
+        return np.asarray(self.parts.sum(-1))
+
+    @property
+    def uncertainty(self) -> Floats:
+        """(..., 4): all terms together."""
+        return np.asarray(np.sqrt(sum(term**2 for term in self.terms.values())))
+
+    def moved_to(self, parts: Floats) -> "Estimate":
+        """Return other masses with the same relative uncertainties."""
+        ratio = (with_total(parts) + _TRACE) / (with_total(self.parts) + _TRACE)
+        return Estimate(parts, {name: term * ratio for name, term in self.terms.items()})
+
+
+def with_total(parts: Floats) -> Floats:
+    """Return (..., 4) from (..., 3)."""
+    return np.concatenate([parts, parts.sum(-1, keepdims=True)], -1)
+
+
+def with_added(parts: Floats, mass: Floats | float) -> Floats:
+    """Return the parts with a mass shared among them in proportion; pollution, in clean air."""
+    total = parts.sum(-1, keepdims=True)
+    change = np.maximum(np.expand_dims(mass, -1), -total)
+    basis = parts + np.where(change > 0, [_TRACE, 0, 0], 1e-12)
+    return np.asarray(np.maximum(parts + change * basis / basis.sum(-1, keepdims=True), 0))

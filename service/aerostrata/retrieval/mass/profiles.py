@@ -1,0 +1,47 @@
+"""Operations along the height axis of (time, height) arrays, in which NaN is a gap."""
+
+import numpy as np
+
+from aerostrata.arrays import Bools, Floats, Ints
+
+
+def running_sum(values: Floats, half_width: int) -> Floats:
+    """Return the sum over each level and `half_width` levels on either side."""
+    padded = np.pad(np.nan_to_num(values), ((0, 0), (half_width + 1, half_width)))
+    total = padded.cumsum(-1)
+    return np.asarray(total[:, 2 * half_width + 1 :] - total[:, : values.shape[-1]])
+
+
+def running_mean(values: Floats, weights: Floats, half_width: int) -> Floats:
+    """Return the weighted mean around each level, or the level's own value without weights."""
+    total = running_sum(weights, half_width)
+    weighted = running_sum(values * weights, half_width)
+    return np.asarray(np.divide(weighted, total, out=values.astype(float), where=total > 0))
+
+
+def without_negatives(values: Floats, uncertainty: Floats, half_width: int) -> Floats:
+    """Return a non-negative profile with the same local mean.
+
+    Setting negative noise to zero would put mass into clean air. Here it cancels the positive noise
+    around it instead. Values three standard deviations above zero stay as they are.
+    """
+    positive = np.maximum(values, 0)
+    weak = values < 3 * uncertainty
+    debt = running_sum(positive - values, half_width)
+    credit = running_sum(np.where(weak, positive, 0), half_width)
+    kept = 1 - np.divide(debt, credit, out=np.ones_like(debt), where=credit > debt)
+    return np.where(weak & (debt > 0), positive * kept, positive)
+
+
+def nearest_known(known: Bools, reach: int, floor_reach: Ints) -> Ints:
+    """Return for each level the nearest known one, or itself where none is within `reach` levels.
+
+    Levels under the lowest known one take it if it is at most level `floor_reach` (time).
+    """
+    level = np.arange(known.shape[-1])
+    far = 4 * len(level)
+    below = np.maximum.accumulate(np.where(known, level, -far), -1)
+    above = np.minimum.accumulate(np.where(known, level, far)[:, ::-1], -1)[:, ::-1]
+    nearest = np.where(level - below <= above - level, below, above)
+    blind = (below < 0) & (above <= floor_reach[:, None])
+    return np.where((abs(nearest - level) <= reach) | blind, nearest, level)

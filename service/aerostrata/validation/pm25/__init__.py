@@ -1,0 +1,1 @@
+"""Aerosol type and PM2.5, on a simulated season and on real files."""
