@@ -1,5 +1,43 @@
 """Stages from photometer records to the column's composition."""
 
-from aerostrata.pipeline.stage import Stage
+from aerostrata.pipeline.stage import NOW, Stage, Window
+from aerostrata.times import DAY, HOUR
 
-STAGES: tuple[Stage, ...] = ()
+# An inversion file holds the optical depths that it was given, and is enough by itself.
+_ANCHORS = ("aod", "intensity", "inversion")
+_SPECTRA = {"aod": NOW, "intensity": NOW, "inversion": NOW}
+_CALIBRATION = {"place": NOW, "langley": Window(back=60 * DAY, ahead=-DAY)}
+
+STAGES: tuple[Stage, ...] = (
+    Stage(
+        name="langley",
+        function="aerostrata.pipeline.column.ftir:calibrate",
+        anchors=("intensity",),
+        period=DAY,
+        observations={"intensity": Window(back=12 * HOUR)},
+        results={"place": NOW},
+    ),
+    Stage(
+        name="column_hour",
+        function="aerostrata.pipeline.column.hour:run",
+        anchors=_ANCHORS,
+        observations={**_SPECTRA, "inversion": Window(back=6 * HOUR), "prior": Window(back=DAY)},
+        results={**_CALIBRATION, "air": NOW},
+        assets=("column",),
+    ),
+    Stage(
+        name="column_optics",
+        function="aerostrata.pipeline.column.optics:run",
+        anchors=_ANCHORS,
+        observations=_SPECTRA,
+        results={**_CALIBRATION, "column_hour": NOW},
+    ),
+    Stage(
+        name="column_day",
+        function="aerostrata.pipeline.column.day:run",
+        anchors=_ANCHORS,
+        period=DAY,
+        results={"column_hour": NOW},
+        publishes="column",
+    ),
+)

@@ -1,0 +1,1 @@
+"""The optical databases and networks of the column retrieval."""

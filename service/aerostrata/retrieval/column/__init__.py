@@ -1,0 +1,1 @@
+"""The column's composition from spectral optical depth (Ji et al.)."""
