@@ -1,11 +1,36 @@
 """Results of the lidar chain. Profile arrays are on the context's slots and heights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 from aerostrata.arrays import Floats, Ints
 from aerostrata.observations.lidar import Crosstalk, Polarization, Scattering
 from aerostrata.pipeline.results.base import Result
 from aerostrata.records import Record
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RecorderFit(Record):
+    """How one detector's analog and counted traces fit together. None where they do not show it."""
+
+    #: Bins by which the analog trace lags.
+    lag: int | None = None
+    volts_per_hz: float | None = None
+    offset_v: float = 0.0
+    dead_time_s: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Recorders(Result):
+    """The hour's fits, which serve later hours in which daylight swamps the counters."""
+
+    description = "recorder fit"
+
+    #: By a name that changes with the instrument, its channels and their high voltage.
+    fits: dict[str, RecorderFit]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -24,6 +49,18 @@ class Signal(Record):
     value: Floats
     #: (time, height): random error, one standard deviation.
     noise: Floats
+    #: Of a raw channel, before range correction: "Hz" or "V". Both of a polarization pair agree.
+    unit: str = ""
+    #: Names what a lidar constant belongs to: the detector, its high voltage and the unit.
+    scale_id: str = ""
+    #: (time): count rate of the sky; None without a counter.
+    background_hz: Floats | None = None
+    #: Daylight overwhelms the detector's counter.
+    swamped: bool = False
+    #: Relative, of `calibrated` values.
+    calibration_uncertainty: float = 0.0
+    #: Range below which the file's maker does not trust the signal.
+    lowest_range_m: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -40,6 +77,51 @@ class Signals(Result):
     cloud_base_m: Floats
     #: (time): mean angle of the beam from the vertical.
     zenith_deg: Floats
+    family: Literal["lidar", "ceilometer"] = "lidar"
+    #: Each (time); None if there are no channels.
+    cloud_base_uncertainty_m: Floats | None = None
+    cloud_fraction: Floats | None = None
+
+    def variables(self) -> dict[str, NDArray[Any]]:
+        """Return the clouds, and the flags that say what was screened."""
+        if self.cloud_fraction is None or self.cloud_base_uncertainty_m is None:
+            return {}
+        return {
+            "cloud_base_height": self.cloud_base_m,
+            "cloud_base_height_uncertainty": self.cloud_base_uncertainty_m,
+            "cloud_fraction": self.cloud_fraction,
+            "quality_flag": self.flags,
+        }
+
+    def attributes(self) -> dict[str, str | float]:
+        """Name the instrument."""
+        return {"instrument": self.instrument}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CalibrationSample(Record):
+    """What one hour's signals alone say at one wavelength. Uncertainties are relative."""
+
+    wavelength_nm: float
+    #: Each a value and its uncertainty; NaN where the hour does not give it.
+    constant: tuple[float, float]
+    channel_ratio: tuple[float, float]
+    lidar_ratio: tuple[float, float]
+    #: The `scale_id` of the elastic signal, and of the Raman one.
+    elastic_id: str
+    raman_id: str
+    #: (2, range) on `OVERLAP_RANGE_M`: the overlap function and its uncertainty.
+    overlap: Floats | None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Calibration(Result):
+    """The hour's calibration samples, which rest on no earlier hour."""
+
+    description = "lidar calibration sample"
+
+    instrument: str
+    samples: tuple[CalibrationSample, ...]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -63,3 +145,32 @@ class Optics(Result):
     boundary_layer_height_m: Floats
     boundary_layer_height_uncertainty_m: Floats
     lowest_measured_height_m: Floats
+    #: Further product variables about the instrument, each (time, wavelength), by name.
+    housekeeping: dict[str, NDArray[Any]] = field(default_factory=dict)
+    #: Global attributes that say what the retrieval rested on.
+    sources: dict[str, str] = field(default_factory=dict)
+
+    def variables(self) -> dict[str, NDArray[Any]]:
+        """Return the optics, with the flags of the wavelength nearest 532 nm that has values."""
+        known = np.isfinite(self.extinction)
+        distance = np.abs(self.wavelength_nm - 532)[:, None] + 1e4 * ~known
+        distance += 1e4 * ~known.any(axis=2, keepdims=True)
+        nearest = distance.argmin(axis=1, keepdims=True)
+        return {
+            "wavelength": self.wavelength_nm,
+            "extinction": self.extinction,
+            "extinction_uncertainty": self.extinction_uncertainty,
+            "backscatter": self.backscatter,
+            "backscatter_uncertainty": self.backscatter_uncertainty,
+            "lidar_ratio": self.lidar_ratio,
+            "lidar_ratio_uncertainty": self.lidar_ratio_uncertainty,
+            "quality_flag": np.take_along_axis(self.flags, nearest, axis=1)[:, 0],
+            "boundary_layer_height": self.boundary_layer_height_m,
+            "boundary_layer_height_uncertainty": self.boundary_layer_height_uncertainty_m,
+            "lowest_measured_height": self.lowest_measured_height_m,
+            **self.housekeeping,
+        }
+
+    def attributes(self) -> dict[str, str | float]:
+        """Return the sources of lidar ratio, constant and overlap."""
+        return dict(self.sources)

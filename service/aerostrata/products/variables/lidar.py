@@ -1,5 +1,100 @@
 """Product variables of the lidar stages."""
 
-from aerostrata.products.variables.variable import Variable
+from aerostrata.products.variables.variable import (
+    SERIES,
+    SPECTRAL_PROFILE,
+    Variable,
+    with_uncertainty,
+)
 
-VARIABLES: tuple[Variable, ...] = ()
+_SPECTRAL_SERIES = ("time", "wavelength")
+_BACKSCATTER = "volume_backwards_scattering_coefficient"
+_OF_PARTICLES = "in_air_due_to_ambient_aerosol_particles"
+_SIGNAL_UNITS = "The global attribute `signal_units` gives each wavelength's unit of signal."
+
+VARIABLES: tuple[Variable, ...] = (
+    *with_uncertainty(
+        Variable(
+            "extinction",
+            SPECTRAL_PROFILE,
+            "m-1",
+            "particle extinction coefficient",
+            f"volume_extinction_coefficient_of_radiative_flux_{_OF_PARTICLES}",
+        )
+    ),
+    *with_uncertainty(
+        Variable(
+            "backscatter",
+            SPECTRAL_PROFILE,
+            "m-1 sr-1",
+            "particle backscatter coefficient",
+            f"{_BACKSCATTER}_of_radiative_flux_by_ranging_instrument_{_OF_PARTICLES}",
+        )
+    ),
+    *with_uncertainty(
+        Variable(
+            "lidar_ratio",
+            SPECTRAL_PROFILE,
+            "sr",
+            "particle lidar ratio",
+            f"ratio_of_volume_extinction_coefficient_to_{_BACKSCATTER}"
+            f"_by_ranging_instrument_{_OF_PARTICLES}",
+            "Measured only where `assumed_lidar_ratio` is not flagged.",
+        )
+    ),
+    Variable(
+        "retrieval_method",
+        _SPECTRAL_SERIES,
+        None,
+        "how extinction and backscatter were retrieved",
+        categories=("none", "raman", "klett_fernald", "forward"),
+    ),
+    *with_uncertainty(
+        Variable(
+            "lidar_constant",
+            _SPECTRAL_SERIES,
+            "1",
+            "range-corrected signal over attenuated backscatter",
+            comment=f"In the signal's unit times m3 sr. {_SIGNAL_UNITS}",
+        )
+    ),
+    Variable(
+        "sky_background",
+        _SPECTRAL_SERIES,
+        "s-1",
+        "count rate of sky light in the elastic channel",
+    ),
+    Variable(
+        "signal_range",
+        _SPECTRAL_SERIES,
+        "m",
+        "height up to which the elastic signal stands clear of its noise",
+        comment="Where the mean over 300 m is five times its noise.",
+    ),
+    *with_uncertainty(
+        Variable(
+            "boundary_layer_height",
+            SERIES,
+            "m",
+            "top of the lowest aerosol layer above ground",
+            "atmosphere_boundary_layer_thickness",
+            "By night this is often the top of the residual layer.",
+        )
+    ),
+    *with_uncertainty(
+        Variable(
+            "cloud_base_height",
+            SERIES,
+            "m",
+            "lowest cloud base above ground",
+            comment="The median base of the lowest cloud layer seen in the interval.",
+        )
+    ),
+    Variable("cloud_fraction", SERIES, "1", "share of the profiles that met cloud or fog"),
+    Variable(
+        "lowest_measured_height",
+        SERIES,
+        "m",
+        "height above ground below which optics are filled from above",
+    ),
+)

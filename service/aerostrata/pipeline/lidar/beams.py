@@ -1,0 +1,116 @@
+"""From `Signals` to what the inversions take: each laser line's total and Raman signal."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from aerostrata.arrays import Floats
+from aerostrata.physics.absorption import vapour_transmission
+from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.optional_channels.gain import receiver_in_force
+from aerostrata.pipeline.results.lidar import Signal, Signals
+from aerostrata.pipeline.results.weather import Air
+from aerostrata.retrieval.lidar.beam import Beam
+from aerostrata.retrieval.lidar.screening import Thresholds
+
+_SAME_LINE_NM = 2.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Line:
+    """The signals of one laser line."""
+
+    wavelength_nm: float
+    elastic: Signal
+    raman: Signal | None
+    #: The cross-polarized part of the return is missing from `elastic`.
+    parallel_only: bool
+    #: (height): relative error of the correction for water vapour.
+    absorption_uncertainty: Floats
+
+
+def laser_lines(context: Context, signals: Signals) -> list[Line]:
+    """Return the lines in ascending order, with water vapour's absorption taken out."""
+    wavelengths: list[float] = []
+    for signal in sorted(signals.channels, key=lambda signal: signal.emission_nm):
+        new = not wavelengths or signal.emission_nm - wavelengths[-1] > _SAME_LINE_NM
+        if new and signal.scattering == "elastic" and signal.polarization != "cross":
+            wavelengths.append(signal.emission_nm)
+    return [_line(context, signals, wavelength) for wavelength in wavelengths]
+
+
+def _line(context: Context, signals: Signals, wavelength_nm: float) -> Line:
+    own = [s for s in signals.channels if abs(s.emission_nm - wavelength_nm) <= _SAME_LINE_NM]
+    elastic = {s.polarization: s for s in own if s.scattering == "elastic"}
+    total = elastic.get("total")
+    if total is None and "cross" in elastic:
+        total = _total(context, elastic["parallel"], elastic["cross"])
+    ramans = [s for s in own if s.scattering in {"raman", "rotational_raman"} and not s.swamped]
+    signal, air = total or elastic["parallel"], context.require(Air)
+    slant = 1 / np.cos(np.radians(np.max(signals.zenith_deg)))
+    transmission, error = vapour_transmission(
+        wavelength_nm,
+        air.relative_humidity,
+        air.relative_humidity_uncertainty,
+        air.temperature_k,
+        context.config.products.height_step_m * slant,
+    )
+    return Line(
+        wavelength_nm=_nominal(wavelength_nm),
+        elastic=replace(
+            signal, value=signal.value / transmission, noise=signal.noise / transmission
+        ),
+        # A rotational channel's filter makes it follow temperature, so it is the second choice.
+        raman=min(ramans, key=lambda s: s.scattering != "raman", default=None),
+        parallel_only=total is None,
+        absorption_uncertainty=error,
+    )
+
+
+def _nominal(wavelength_nm: float) -> float:
+    """Return the name by which a line is known: 355 for 354.7, but 910 for 910.55."""
+    known = (line for line in (355.0, 532.0, 910.0, 1064.0) if abs(line - wavelength_nm) < 1)
+    return next(known, float(round(wavelength_nm)))
+
+
+def _total(context: Context, parallel: Signal, cross: Signal) -> Signal | None:
+    receiver = receiver_in_force(context, parallel.wavelength_nm, parallel, cross)
+    if receiver is None or parallel.unit != cross.unit:
+        return None
+    weight = receiver.cross_weight
+    return replace(
+        parallel,
+        polarization="total",
+        value=parallel.value + weight * cross.value,
+        noise=np.hypot(parallel.noise, weight * cross.noise),
+    )
+
+
+def beam_of(context: Context, signal: Signal, zenith_deg: float) -> Beam:
+    """Return all of a signal's profiles as one beam through the hour's air."""
+    air = context.require(Air)
+    return Beam.through(
+        air.pressure_pa,
+        air.temperature_k,
+        height_m=context.height,
+        signal=signal.value,
+        noise=signal.noise,
+        emission_nm=signal.emission_nm,
+        wavelength_nm=signal.wavelength_nm,
+        zenith_deg=zenith_deg,
+    )
+
+
+def slot_beams(context: Context, signal: Signal, zenith_deg: Floats) -> list[Beam]:
+    """Return a beam for each of a signal's profiles."""
+    angles = np.round(zenith_deg, 1).tolist()
+    whole = {angle: beam_of(context, signal, angle) for angle in set(angles)}
+    return [
+        replace(whole[angle], signal=whole[angle].signal[slot], noise=whole[angle].noise[slot])
+        for slot, angle in enumerate(angles)
+    ]
+
+
+def thresholds(context: Context) -> Thresholds:
+    """Return the station's thresholds for cloud, fog and precipitation."""
+    return Thresholds(**context.config.lidar.screening.model_dump())

@@ -1,0 +1,73 @@
+"""The `calibration` stage: what one hour says, on its own, about the lidar and its aerosol."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from aerostrata.arrays import Floats
+from aerostrata.errors import UnavailableError
+from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.lidar.beams import Line, laser_lines, slot_beams
+from aerostrata.pipeline.lidar.knowledge import stated_knowledge
+from aerostrata.pipeline.results.lidar import Calibration, CalibrationSample, Signal, Signals
+from aerostrata.retrieval.lidar.beam import Beam, Estimate
+from aerostrata.retrieval.lidar.gridding import weighted_mean
+from aerostrata.retrieval.lidar.inversion import Inversion, invert
+from aerostrata.retrieval.lidar.overlap import OVERLAP_RANGE_M
+from aerostrata.retrieval.lidar.screening import choose_profiles
+
+
+def run(context: Context) -> Calibration:
+    """Invert the hour's mean signals against clean air, with nothing from earlier hours."""
+    signals = context.require(Signals)
+    if not signals.channels:
+        raise UnavailableError("optical profiles need no calibration")
+    lines = laser_lines(context, signals)
+    # A ceilometer's maker or network has calibrated it better than one hour's faint reference can.
+    lines = [
+        line for line in lines if not (signals.family == "ceilometer" and line.elastic.calibrated)
+    ]
+    samples = (_sample(context, line, signals.zenith_deg) for line in lines)
+    return Calibration(instrument=signals.instrument, samples=tuple(filter(None, samples)))
+
+
+def _sample(context: Context, line: Line, zenith_deg: Floats) -> CalibrationSample | None:
+    tops = np.where(np.isfinite(line.elastic.value), context.height, 0).max(axis=1)
+    used, top = choose_profiles(tops)
+    if not used.any():
+        return None
+
+    def hourly(signal: Signal) -> Beam:
+        mean = weighted_mean(signal.value, signal.noise**2, used[None] * 1.0)
+        value, noise = (np.where(context.height <= top, part, np.nan) for part in mean)
+        zenith = np.median(zenith_deg[used], keepdims=True)
+        return slot_beams(context, replace(signal, value=value, noise=noise), zenith)[0]
+
+    elastic = hourly(line.elastic)
+    known = replace(stated_knowledge(context, line), constant=None)
+    found = invert(elastic, line.raman and hourly(line.raman), known)
+    if found.reference is None:
+        return None
+    return CalibrationSample(
+        wavelength_nm=line.wavelength_nm,
+        elastic_id=line.elastic.scale_id,
+        raman_id=line.raman.scale_id if line.raman else "",
+        constant=_relative(found.constant),
+        channel_ratio=_relative(found.raman and found.raman.channel_ratio),
+        lidar_ratio=_relative(found.raman and found.raman.mean_lidar_ratio),
+        overlap=_overlap(found, elastic),
+    )
+
+
+def _relative(estimate: Estimate | None) -> tuple[float, float]:
+    if estimate is None:
+        return math.nan, math.nan
+    return estimate.value, estimate.uncertainty / estimate.value
+
+
+def _overlap(found: Inversion, beam: Beam) -> Floats | None:
+    if found.raman is None:
+        return None
+    rows = found.raman.overlap, found.raman.overlap_uncertainty
+    return np.array([np.interp(OVERLAP_RANGE_M, beam.range_m, row) for row in rows], np.float32)

@@ -1,0 +1,38 @@
+"""Which of the hour's lidar records are used."""
+
+from collections import defaultdict
+
+from aerostrata.errors import NeedsSettingError, UnavailableError
+from aerostrata.observations.lidar import DarkCurrent, LidarObservation
+from aerostrata.pipeline.context import Context
+
+
+def chosen_records(context: Context) -> list[list[LidarObservation]]:
+    """Return one instrument's records, grouped by processing level, the rawest first.
+
+    Formats name one lidar differently, so names are compared within a level only.
+    """
+    found = context.observations(LidarObservation)
+    records = [record for record in found if not isinstance(record, DarkCurrent)]
+    if not records:
+        raise UnavailableError("there are no lidar records")
+    if wanted := context.config.lidar.instrument:
+        named = [r for r in records if r.instrument.casefold() == wanted.strip().casefold()]
+        if not named:
+            raise UnavailableError(
+                f"lidar.instrument is {wanted!r}, but the hour has {_names(records)}"
+            )
+        records = named
+    levels: dict[int, list[LidarObservation]] = defaultdict(list)
+    for record in records:
+        levels[record.level].append(record)
+    families = {record.family for record in records}
+    if len(families) > 1 or any(len({r.instrument for r in same}) > 1 for same in levels.values()):
+        raise NeedsSettingError(
+            f"the hour has several lidars: {_names(records)}", "lidar.instrument"
+        )
+    return [levels[level] for level in sorted(levels)]
+
+
+def _names(records: list[LidarObservation]) -> str:
+    return ", ".join(sorted({repr(record.instrument) for record in records}))

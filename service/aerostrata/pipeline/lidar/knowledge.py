@@ -1,0 +1,169 @@
+"""What an inversion may know beside its signals: settings, the photometer and earlier hours."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from aerostrata.flags import Quality
+from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.lidar.beams import Line
+from aerostrata.pipeline.results.column import ColumnOptics
+from aerostrata.pipeline.results.lidar import Calibration, CalibrationSample, Signals
+from aerostrata.pipeline.results.weather import Air
+from aerostrata.retrieval.lidar.beam import Estimate
+from aerostrata.retrieval.lidar.inversion import DEFAULT_LIDAR_RATIO, Knowledge
+from aerostrata.retrieval.lidar.overlap import OVERLAP_RANGE_M, Overlap
+from aerostrata.retrieval.lidar.raman import RamanSettings
+from aerostrata.retrieval.lidar.tracking import track
+from aerostrata.times import DAY, HOUR
+
+OVERLAP_ASSET = "overlap"
+
+# A night's lidar ratio that is less sure than this says no more than the default.
+_USEFUL_LIDAR_RATIO = 0.3
+# Relative change of optical depth between a photometer's measurement and an hour later.
+_AOD_DRIFT = 0.08
+# Of air density over a kilometre, where it comes from the standard atmosphere.
+_STANDARD_ATMOSPHERE_DRIFT = 0.008
+
+
+class StoredOverlap(BaseModel):
+    """What `calibrate overlap` found for one wavelength, where it is known."""
+
+    instrument: str
+    wavelength_nm: float
+    hours: int
+    range_m: list[float]
+    overlap: list[float]
+    #: Relative.
+    uncertainty: list[float]
+
+    def save(self, folder: Path) -> None:
+        """Write it into an asset folder."""
+        (folder / f"{self.wavelength_nm:.0f}.json").write_text(
+            self.model_dump_json(indent=2) + "\n"
+        )
+
+
+def stated_knowledge(context: Context, line: Line) -> Knowledge:
+    """Return what the settings, the file and the photometer say. No earlier hour enters it."""
+    settings, signal = context.config.lidar, line.elastic
+    ratio = _at_wavelength(settings.lidar_ratio_sr, line) or DEFAULT_LIDAR_RATIO.value
+    constant = None
+    if stated := _at_wavelength(settings.constant, line):
+        constant = Estimate(stated, stated * settings.constant_uncertainty)
+    elif signal.calibrated:
+        constant = Estimate(1.0, max(signal.calibration_uncertainty, 0.05))
+    ceilometer = context.require(Signals).family == "ceilometer"
+    full = signal.lowest_range_m if settings.full_overlap_m is None else settings.full_overlap_m
+    raman = RamanSettings(angstrom_exponent=settings.angstrom_exponent)
+    if (context.require(Air).flags & Quality.STANDARD_ATMOSPHERE).mean() > 0.5:
+        raman = replace(raman, drift=_STANDARD_ATMOSPHERE_DRIFT)
+    return Knowledge(
+        lidar_ratio=Estimate(ratio, ratio * settings.lidar_ratio_uncertainty),
+        aod=None if settings.fixed_lidar_ratio else _photometer(context, line.wavelength_nm),
+        constant=constant,
+        full_overlap_m=full,
+        signal_uncertainty=line.absorption_uncertainty,
+        prefer_forward=ceilometer,
+        lowest_reference_m=settings.lowest_reference_m,
+        raman=raman,
+    )
+
+
+def tracked_knowledge(context: Context, line: Line) -> tuple[Knowledge, dict[str, str]]:
+    """Return all that is known, and the source of the lidar ratio, the constant and the overlap."""
+    settings, known = context.config.lidar, stated_knowledge(context, line)
+    sources = {
+        "lidar_ratio": "setting" if "lidar_ratio_sr" in settings.model_fields_set else "default",
+        "lidar_constant": "none" if known.constant is None else "stated",
+        "overlap": "shape of the signal" if known.full_overlap_m is None else "stated range",
+    }
+    instrument = context.require(Signals).instrument
+    samples = [
+        (context.start - start, sample)
+        for start, hour in context.history(Calibration)
+        for sample in hour.samples
+        if hour.instrument == instrument and sample.wavelength_nm == line.wavelength_nm
+    ]
+    nights = [(age, s.lidar_ratio) for age, s in samples if s.lidar_ratio[1] < _USEFUL_LIDAR_RATIO]
+    if not settings.fixed_lidar_ratio and (ratio := _tracked(nights, 0.5 * DAY, 0.15)):
+        # The lowest layers, which matter most, may differ from the night's mean.
+        spread = min(float(np.hypot(ratio.uncertainty, 0.1 * ratio.value)), 0.4 * ratio.value)
+        known, sources["lidar_ratio"] = (
+            replace(known, lidar_ratio=Estimate(ratio.value, spread)),
+            "recent nights",
+        )
+    same = [(age, s) for age, s in samples if s.elastic_id == line.elastic.scale_id]
+    constant = _tracked([(age, s.constant) for age, s in same], 0.5 * DAY, 0.08)
+    if constant and _at_wavelength(settings.constant, line) is None:
+        known, sources["lidar_constant"] = replace(known, constant=constant), "tracked"
+    if line.raman:
+        pairs = [(age, s.channel_ratio) for age, s in same if s.raman_id == line.raman.scale_id]
+        known = replace(known, channel_ratio=_tracked(pairs, DAY, 0.02))
+    if overlap := _stored_overlap(context, instrument, line.wavelength_nm):
+        known, sources["overlap"] = replace(known, overlap=overlap), "calibration"
+    elif overlap := tracked_overlap(samples):
+        known, sources["overlap"] = replace(known, overlap=overlap), "recent nights"
+    return known, sources
+
+
+def tracked_overlap(
+    samples: Sequence[tuple[int, CalibrationSample]], *, memory_s: float = DAY
+) -> Overlap | None:
+    """Return the overlap function from samples and their ages in seconds; None without any."""
+    measured = [(age, sample.overlap) for age, sample in samples if sample.overlap is not None]
+    if not measured:
+        return None
+    ages, rows = (np.array(column, np.float64) for column in zip(*measured, strict=True))
+    value, spread = track(ages, rows[:, 0], rows[:, 1], memory_s=memory_s, daily_drift=0.0)
+    value[np.isfinite(rows[:, 0]).mean(axis=0) < 0.3] = np.nan
+    # Alignment moves with the day's heat, which matters in proportion to the light that is lost.
+    return Overlap(value, np.hypot(spread, 0.12 * np.abs(1 - value)))
+
+
+def _tracked(
+    samples: list[tuple[int, tuple[float, float]]], memory_s: float, daily_drift: float
+) -> Estimate | None:
+    table = np.array([(age, *pair) for age, pair in samples if pair[0] > 0]).reshape(-1, 3)
+    if not len(table):
+        return None
+    value, spread = track(*table.T, memory_s=memory_s, daily_drift=daily_drift)
+    return Estimate(float(value), float(value * spread))
+
+
+def _stored_overlap(context: Context, instrument: str, wavelength_nm: float) -> Overlap | None:
+    for folder in context.assets.get(OVERLAP_ASSET, ()):
+        if (path := folder / f"{wavelength_nm:.0f}.json").exists():
+            stored = StoredOverlap.model_validate_json(path.read_bytes())
+            if stored.instrument == instrument:
+                value, spread = (
+                    np.interp(OVERLAP_RANGE_M, stored.range_m, column, left=np.nan)
+                    for column in (stored.overlap, stored.uncertainty)
+                )
+                return Overlap(value, spread)
+    return None
+
+
+def _photometer(context: Context, wavelength_nm: float) -> Estimate | None:
+    """Return the latest optical depth at a wavelength, less sure the older it is."""
+    for _, column in reversed(context.history(ColumnOptics)):
+        nearest = int(np.abs(column.wavelength_nm - wavelength_nm).argmin())
+        factor = (column.wavelength_nm[nearest] / wavelength_nm) ** np.nan_to_num(
+            column.angstrom_exponent
+        )
+        aod = float(column.aod[nearest] * factor)
+        if aod > 0:
+            hours = max(abs(context.start + HOUR / 2 - column.time) / HOUR, 0.25)
+            drift = _AOD_DRIFT * np.sqrt(hours) * aod
+            return Estimate(aod, float(np.hypot(column.aod_uncertainty[nearest], drift)))
+    return None
+
+
+def _at_wavelength(setting: float | dict[int, float] | None, line: Line) -> float | None:
+    if not isinstance(setting, dict):
+        return setting
+    return next((value for nm, value in setting.items() if abs(nm - line.wavelength_nm) < 3), None)

@@ -1,0 +1,220 @@
+"""The `optics` stage: particle extinction, backscatter and lidar ratio at each laser line."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from aerostrata.arrays import Floats, Ints
+from aerostrata.errors import NeedsSettingError, UnavailableError
+from aerostrata.flags import Quality
+from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.lidar.beams import Line, laser_lines, slot_beams, thresholds
+from aerostrata.pipeline.lidar.knowledge import tracked_knowledge
+from aerostrata.pipeline.results.lidar import Optics, Signals
+from aerostrata.pipeline.results.weather import Air
+from aerostrata.retrieval.lidar.beam import Beam, Particles
+from aerostrata.retrieval.lidar.boundary_layer import boundary_layer_height
+from aerostrata.retrieval.lidar.inversion import METHODS, Inversion, Knowledge, invert
+from aerostrata.retrieval.lidar.screening import backscatter_under_cloud
+from aerostrata.retrieval.lidar.windows import levels_in, window_mean
+
+# Without the cross-polarized part, backscatter is short by up to a quarter, in dust.
+_PARALLEL_ONLY_UNCERTAINTY = 0.12
+# Noise in extinction (m-1) beyond which a value that it swamps is not worth publishing.
+_USELESS_NOISE = 4e-5
+_SCREENED = Quality.CLOUD | Quality.ABOVE_CLOUD | Quality.FOG | Quality.PRECIPITATION
+
+
+@dataclass(frozen=True)
+class _Retrieved:
+    line: Line
+    inversions: list[Inversion]
+    sources: dict[str, str]
+
+
+def run(context: Context) -> Optics:
+    """Invert each slot at each laser line, or take over the optics that another program retrieved."""
+    signals = context.require(Signals)
+    if not signals.channels:
+        from aerostrata.pipeline.lidar.from_profiles import optics_from_profiles
+
+        return optics_from_profiles(context)
+    found = [_retrieve(context, signals, line) for line in laser_lines(context, signals)]
+    if not found:
+        raise UnavailableError("the lidar's only elastic channel is cross-polarized")
+    _ask_for_constant(signals, found)
+
+    def field(name: str) -> Floats:
+        rows = [[getattr(one.particles, name) for one in each.inversions] for each in found]
+        return np.array(rows).swapaxes(0, 1)
+
+    names = ("extinction", "backscatter", "lidar_ratio")
+    values = {name: field(name) for name in (*names, *(f"{name}_uncertainty" for name in names))}
+    noise = field("backscatter_noise")
+    flags, withheld = _flags(
+        context, signals, found, field("flags").astype(np.int32), values, noise
+    )
+    values = {name: np.where(withheld, np.nan, value) for name, value in values.items()}
+    wavelength = np.array([each.line.wavelength_nm for each in found])
+    measured = np.where(flags & Quality.FILLED_BELOW_OVERLAP, np.nan, values["backscatter"])
+    lowest, layer, layer_uncertainty = _heights(context.height, wavelength, measured, noise)
+    return Optics(
+        wavelength_nm=wavelength,
+        flags=flags,
+        boundary_layer_height_m=layer,
+        boundary_layer_height_uncertainty_m=layer_uncertainty,
+        lowest_measured_height_m=lowest,
+        housekeeping=_housekeeping(context, found),
+        sources=_sources(found),
+        extinction=values["extinction"],
+        extinction_uncertainty=values["extinction_uncertainty"],
+        backscatter=values["backscatter"],
+        backscatter_uncertainty=values["backscatter_uncertainty"],
+        lidar_ratio=values["lidar_ratio"],
+        lidar_ratio_uncertainty=values["lidar_ratio_uncertainty"],
+    )
+
+
+def _retrieve(context: Context, signals: Signals, line: Line) -> _Retrieved:
+    known, sources = tracked_knowledge(context, line)
+    elastic = slot_beams(context, line.elastic, signals.zenith_deg)
+    raman: list[Beam] | list[None] = [None] * len(elastic)
+    if line.raman and context.config.lidar.method == "auto":
+        raman = slot_beams(context, line.raman, signals.zenith_deg)
+    inversions = []
+    for beam, other, base, flags in zip(
+        elastic, raman, signals.cloud_base_m, signals.flags, strict=True
+    ):
+        found = invert(beam, other, known)
+        if (
+            found.reference is None
+            and (flags & _SCREENED).any()
+            and _rains(context, beam, known, base)
+        ):
+            nothing = Particles.missing(len(flags))
+            nothing.flags[context.height < base] = Quality.PRECIPITATION
+            found = Inversion(method="none", particles=nothing, constant=known.constant)
+        inversions.append(_without_cross(found) if line.parallel_only else found)
+    if any(found.constrained for found in inversions):
+        sources["lidar_ratio"] = "photometer"
+    elif all(found.method in {"raman", "none"} for found in inversions):
+        sources["lidar_ratio"] = "measured" if any(found.raman for found in inversions) else "none"
+    return _Retrieved(line, inversions, sources)
+
+
+def _rains(context: Context, beam: Beam, known: Knowledge, base_m: float) -> bool:
+    """Whether it rains steadily, which an uncalibrated signal cannot show before this stage."""
+    if known.constant is None:
+        return False
+    calibrated = beam.divided(np.array(known.constant.value))
+    summed = backscatter_under_cloud(calibrated, np.array(base_m), known.full_overlap_m or 300.0)
+    return bool(summed > thresholds(context).precipitation_backscatter)
+
+
+def _without_cross(found: Inversion) -> Inversion:
+    particles = found.particles
+    share = _PARALLEL_ONLY_UNCERTAINTY
+    return replace(
+        found,
+        particles=replace(
+            particles,
+            backscatter_bias=np.hypot(particles.backscatter_bias, share * particles.backscatter),
+            extinction_bias=np.hypot(particles.extinction_bias, share * particles.extinction),
+        ),
+    )
+
+
+def _ask_for_constant(signals: Signals, found: list[_Retrieved]) -> None:
+    """Refuse a ceilometer's clear hour that neither the file nor the data have calibrated."""
+    if signals.family != "ceilometer" or any(
+        each.sources["lidar_constant"] != "none" for each in found
+    ):
+        return
+    retrieved = any(one.method != "none" for each in found for one in each.inversions)
+    if not retrieved and any(np.isfinite(each.line.elastic.value).any() for each in found):
+        raise NeedsSettingError(
+            f"the signal of {signals.instrument} is not calibrated, and no hour has yet shown "
+            "clean air well enough to calibrate it",
+            "lidar.constant",
+        )
+
+
+def _flags(
+    context: Context,
+    signals: Signals,
+    found: list[_Retrieved],
+    flags: Ints,
+    values: dict[str, Floats],
+    noise: Floats,
+) -> tuple[Ints, np.ndarray]:
+    """Return the flags, with a reason for every missing value, and the values to withhold."""
+    extinction, scatter = values["extinction"], noise * values["lidar_ratio"]
+    swamped = scatter > np.maximum(np.abs(extinction) / 2, _USELESS_NOISE / 4)
+    # Particles cannot scatter less than nothing: the calibration or the baseline is wrong there.
+    impossible = extinction < -3 * values["extinction_uncertainty"] - _USELESS_NOISE / 4
+    withheld = (swamped & (scatter > _USELESS_NOISE)) | impossible
+    flags = flags | (swamped | impossible) * Quality.LOW_SIGNAL
+    measured = np.stack([np.isfinite(each.line.elastic.value) for each in found], axis=1)
+    explained = (flags | signals.flags[:, None]) & (_SCREENED | Quality.NO_DATA) > 0
+    missing = np.isnan(extinction) & ~explained
+    nothing = np.isnan(extinction).all(axis=2, keepdims=True) & measured.any(axis=2, keepdims=True)
+    reason = np.select(
+        [nothing, measured], [Quality.UNCALIBRATED, Quality.LOW_SIGNAL], Quality.NO_DATA
+    )
+    flags = flags | missing * reason | signals.flags[:, None]
+    flags |= np.isfinite(extinction) * (context.require(Air).flags & Quality.STANDARD_ATMOSPHERE)
+    flags = np.where(np.isfinite(extinction), flags & ~int(Quality.NO_DATA), flags)
+    return flags.astype(np.int32), withheld
+
+
+def _heights(
+    height_m: Floats, wavelength_nm: Floats, measured: Floats, noise: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Return the lowest measured height and the boundary layer's, at the line nearest 532 nm."""
+    known = np.isfinite(measured)
+    line = (np.abs(wavelength_nm - 532) + 1e4 * ~known.any(axis=2)).argmin(axis=1)
+    slot = np.arange(len(line))
+    known = known[slot, line]
+    lowest = np.where(known.any(axis=1), height_m[known.argmax(axis=1)], np.nan)
+    return lowest, *boundary_layer_height(height_m, measured[slot, line], noise[slot, line])
+
+
+def _housekeeping(context: Context, found: list[_Retrieved]) -> dict[str, np.ndarray]:
+    half = levels_in(150, context.config.products.height_step_m)
+    series: dict[str, list[object]] = {}
+    for each in found:
+        signal, constants = each.line.elastic, [one.constant for one in each.inversions]
+        mean, variance = window_mean(np.stack([signal.value, signal.noise**2]), -half, half)
+        strong = (mean > 5 * np.sqrt(variance / (2 * half + 1))) & np.isfinite(signal.value)
+        columns = {
+            "retrieval_method": [METHODS.index(one.method) for one in each.inversions],
+            "lidar_constant": [c.value if c else np.nan for c in constants],
+            "lidar_constant_uncertainty": [c.uncertainty if c else np.nan for c in constants],
+            "signal_range": np.fmax.reduce(np.where(strong, context.height, np.nan), axis=1),
+            "sky_background": np.full(
+                len(mean), np.nan if signal.background_hz is None else signal.background_hz
+            ),
+        }
+        for name, column in columns.items():
+            series.setdefault(name, []).append(column)
+    if all(each.line.elastic.background_hz is None for each in found):
+        del series["sky_background"]
+    return {name: np.array(columns).T for name, columns in series.items()}
+
+
+def _sources(found: list[_Retrieved]) -> dict[str, str]:
+    def listed(texts: list[str]) -> str:
+        pairs = zip(found, texts, strict=True)
+        return "; ".join(f"{each.line.wavelength_nm:.0f} nm: {text}" for each, text in pairs)
+
+    signals = [each.line.elastic for each in found]
+    units = [
+        s.unit or ("attenuated backscatter" if s.calibrated else "the file's") for s in signals
+    ]
+    return {
+        "signal_units": listed(units),
+        **{
+            f"{name}_source": listed([each.sources[name] for each in found])
+            for name in found[0].sources
+        },
+    }

@@ -1,0 +1,266 @@
+"""Raw traces to glued, range-corrected profiles on the product's levels."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from aerostrata.arrays import Bools, Floats
+from aerostrata.observations.lidar import DarkCurrent, RawLidar
+from aerostrata.physics.atmosphere import standard_atmosphere
+from aerostrata.physics.molecules import molecular_extinction
+from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.lidar import traces
+from aerostrata.pipeline.lidar.detectors import Detector, detectors
+from aerostrata.pipeline.lidar.gridded import MAX_ZENITH_DEG, Gridded
+from aerostrata.pipeline.results.lidar import RecorderFit, Signal
+from aerostrata.retrieval.lidar import recorder
+from aerostrata.retrieval.lidar.background import background
+from aerostrata.retrieval.lidar.gridding import scatter_variance, to_levels
+from aerostrata.retrieval.lidar.windows import integral
+
+# The share of time that a lone counter may be dead, if its dead time is known and if it is not.
+_BUSY_KNOWN, _BUSY_ASSUMED = 0.6, 0.2
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Trace:
+    """One trace as (record, level), range-corrected."""
+
+    value: Floats
+    variance: Floats
+    saturated: Bools
+    #: (level): the mean square of range, which turns `value` back into a rate or a voltage.
+    square: Floats
+    #: Counters only, each (record, 1): the sky's true rate, and whether it swamps the counter.
+    sky_hz: Floats
+    swamped: Bools
+
+
+@dataclass(frozen=True)
+class _Geometry:
+    raw: RawLidar
+    height_m: Floats
+
+    @property
+    def zenith_deg(self) -> Floats:
+        return np.nan_to_num(self.raw.zenith_deg).clip(0, MAX_ZENITH_DEG)
+
+    def range_m(self, index: int, zero: int) -> Floats:
+        channel = self.raw.channels[index]
+        return (np.arange(max(zero, 0), channel.bins) - zero + 0.5) * channel.bin_width_m
+
+    def levels(self, values: Floats, range_m: Floats, *, variance: bool = False) -> Floats:
+        return to_levels(values, range_m, self.zenith_deg, self.height_m, variance=variance)
+
+    def square(self) -> Floats:
+        return np.asarray((self.height_m / np.cos(np.radians(self.zenith_deg))[:, None]) ** 2)
+
+    def clean_air(self, range_m: Floats, detector: Detector) -> Floats:
+        """Return the shape of the molecules' return; the standard atmosphere's is close enough."""
+        coarse = np.arange(50.0, range_m[-1] + 150, 100.0)
+        altitude = (self.raw.site and self.raw.site.altitude_m) or 0.0
+        altitude += coarse * np.cos(np.radians(np.median(self.zenith_deg)))
+        lines = np.array([[detector.emission_nm], [detector.wavelength_nm]])
+        loss = molecular_extinction(lines, *standard_atmosphere(altitude)).sum(axis=0)
+        return np.asarray(
+            np.interp(range_m, coarse, loss * np.exp(-integral(loss, 100))) / range_m**2
+        )
+
+
+def from_raw(context: Context, raw: RawLidar, fits: dict[str, RecorderFit]) -> list[Gridded]:
+    """Return every detector's profiles: in Hz where it has a counter with a known gain, else in V."""
+    settings, darks = context.config.lidar, context.observations(DarkCurrent)
+    found = detectors(raw, settings)
+    geometry = _Geometry(raw, context.height)
+    analogs = {d.analog: traces.volts(raw, d.analog, darks) for d in found if d.analog is not None}
+    zeros = _zero_bins(context, raw, found, fits, {i: pair[0] for i, pair in analogs.items()})
+    results = []
+    for detector in found:
+        fit = fits.get(detector.name, RecorderFit())
+        analog = counted = None
+        if (index := detector.analog) is not None:
+            analog = _analog(geometry, detector, zeros[index], *analogs[index])
+        if (index := detector.photon) is not None:
+            stated = traces.stated_dead_time(raw.channels[index], settings)
+            counted = _counted(
+                geometry, detector, zeros[index], fit.dead_time_s if stated is None else stated
+            )
+        results.append(_combined(raw, detector, analog, counted, fit))
+    return _with_matching_units(results, [fits.get(d.name, RecorderFit()) for d in found])
+
+
+def _zero_bins(
+    context: Context,
+    raw: RawLidar,
+    found: list[Detector],
+    fits: dict[str, RecorderFit],
+    volts: dict[int, Floats],
+) -> dict[int, int]:
+    """Return each trace's bins before the shot: stated, seen as a flash, or from its partner's."""
+    zeros: dict[int, int] = {}
+    for detector in found:
+        analog, photon = (
+            None if index is None else traces.stated_zero(raw.channels[index], context.config.lidar)
+            for index in (detector.analog, detector.photon)
+        )
+        lag = fits.get(detector.name, RecorderFit()).lag
+        if detector.analog is not None and analog is None and (photon is None or lag is None):
+            mean = volts[detector.analog].mean(axis=0, dtype=np.float64)
+            analog = recorder.flash_bin(mean - recorder.tail(mean).mean())
+        if lag is not None:
+            photon = (0 if analog is None else analog - lag) if photon is None else photon
+            analog = photon + lag
+        for index, zero in ((detector.analog, analog), (detector.photon, photon)):
+            if index is not None and zero is not None:
+                zeros[index] = zero
+    # The recorders of one rack share a trigger.
+    for detection in ("analog", "photon"):
+        kind = [i for i, channel in enumerate(raw.channels) if channel.detection == detection]
+        known = [zeros[index] for index in kind if index in zeros]
+        zeros |= {index: int(np.median(known or 0)) for index in kind if index not in zeros}
+    return {index: min(zero, raw.channels[index].bins - 32) for index, zero in zeros.items()}
+
+
+def _analog(
+    geometry: _Geometry, detector: Detector, zero: int, volts: Floats, clipped: Floats
+) -> _Trace:
+    assert detector.analog is not None  # noqa: S101
+    range_m = geometry.range_m(detector.analog, zero)
+    volts, clipped = volts[:, -len(range_m) :], clipped[:, -len(range_m) :]
+    baseline = background(volts, range_m, geometry.clean_air(range_m, detector))
+    near = slice(0, int(np.searchsorted(range_m, np.sqrt(geometry.square().max()) * 1.02)) + 2)
+    value = geometry.levels(
+        (volts[:, near] - baseline[:, None]) * range_m[near] ** 2, range_m[near]
+    )
+    saturated = np.zeros(value.shape, bool)
+    if clipped.any():
+        saturated = geometry.levels(clipped, range_m) > 0
+    return _Trace(
+        value=value,
+        variance=scatter_variance(value, geometry.height_m, float(range_m[1] - range_m[0])),
+        saturated=saturated,
+        square=geometry.square(),
+        sky_hz=np.full((len(value), 1), np.nan),
+        swamped=np.zeros((len(value), 1), bool),
+    )
+
+
+def _counted(
+    geometry: _Geometry, detector: Detector, zero: int, dead_time_s: float | None
+) -> _Trace:
+    assert detector.photon is not None  # noqa: S101
+    range_m = geometry.range_m(detector.photon, zero)
+    measured = traces.count_rate(geometry.raw, detector.photon)[:, -len(range_m) :]
+    most_busy = _BUSY_ASSUMED if dead_time_s is None else _BUSY_KNOWN
+    if dead_time_s is None:
+        dead_time_s = recorder.assumed_dead_time(float(measured.mean(axis=0).max()))
+    rate = recorder.true_rate(measured, dead_time_s)
+    sky = background(rate, range_m, geometry.clean_air(range_m, detector))[:, None]
+    near = slice(0, int(np.searchsorted(range_m, np.sqrt(geometry.square().max()) * 1.02)) + 2)
+    rate, range_m = rate[:, near], range_m[near]
+    value = geometry.levels((rate - sky) * range_m**2, range_m)
+    square = geometry.square()
+    # Each record's noise follows its own counts; the least is that of a tenth of a count.
+    exposure = traces.exposure_s(geometry.raw, detector.photon)
+    exposure = exposure * np.diff(np.sqrt(square[:, :2])) / (range_m[1] - range_m[0])
+    level_rate = np.maximum(value / square + sky, 0.1 / exposure)
+    busy = level_rate * dead_time_s / (1 + level_rate * dead_time_s)
+    # Nearer than a saturated level, a counter may be paralysed and read low.
+    early = (busy > most_busy) & (square < 1000.0**2)
+    return _Trace(
+        value=value,
+        variance=level_rate / exposure / (1 - busy) * square**2,
+        saturated=(busy > most_busy) | np.logical_or.accumulate(early[:, ::-1], axis=1)[:, ::-1],
+        square=square,
+        sky_hz=sky,
+        swamped=sky * dead_time_s > recorder.LINEAR_BUSY,
+    )
+
+
+def _combined(
+    raw: RawLidar,
+    detector: Detector,
+    analog: _Trace | None,
+    counted: _Trace | None,
+    fit: RecorderFit,
+) -> Gridded:
+    if analog and counted and fit.volts_per_hz:
+        chosen, unit = _glued(analog, counted, fit.volts_per_hz, fit.offset_v), "Hz"
+    elif counted and (analog is None or _counter_serves(analog, counted)):
+        chosen, unit = counted, "Hz"
+    else:
+        assert analog is not None  # noqa: S101
+        chosen, unit = analog, "V"
+    index = detector.analog if detector.photon is None else detector.photon
+    unusable = chosen.saturated | (raw.shots[:, index, None] <= 0)
+    return Gridded(
+        signal=Signal(
+            wavelength_nm=detector.wavelength_nm,
+            emission_nm=detector.emission_nm,
+            scattering=detector.scattering,
+            polarization=detector.polarization,
+            value=np.where(unusable & ~chosen.saturated, np.nan, chosen.value),
+            noise=np.sqrt(chosen.variance),
+            unit=unit,
+            scale_id=f"{detector.name} {unit}",
+            background_hz=counted.sky_hz[:, 0] if counted else None,
+            swamped=bool(counted and counted.swamped.mean() > 0.5),
+        ),
+        start=raw.start,
+        end=raw.end,
+        zenith_deg=raw.zenith_deg,
+        weight=raw.shots[:, index].astype(np.float64),
+        cloud_base_m=np.full(len(raw), np.nan),
+        obscured=np.zeros(len(raw), bool),
+        saturated=chosen.saturated,
+    )
+
+
+def _counter_serves(analog: _Trace, counted: _Trace) -> bool:
+    """Whether a counter is the better of two traces that could not be glued."""
+
+    def strength(trace: _Trace) -> float:
+        usable = (trace.square > 300.0**2) & (trace.square < 3000.0**2) & ~trace.saturated
+        noise = np.sqrt(np.nansum(trace.variance[usable] / trace.square[usable] ** 2))
+        return float(np.nansum(trace.value[usable] / trace.square[usable]) / max(noise, 1e-300))
+
+    linear = counted.saturated[counted.square > 300.0**2].mean() < 0.005
+    return bool(linear and strength(counted) > 0.5 * strength(analog))
+
+
+def _glued(analog: _Trace, counted: _Trace, volts_per_hz: float, offset_v: float) -> _Trace:
+    scaled = (analog.value - offset_v * analog.square * ~counted.swamped) / volts_per_hz
+    rate = np.fmax(scaled, counted.value) / counted.square + counted.sky_hz
+    share = recorder.counter_share(rate, counted.sky_hz) * ~(counted.swamped | counted.saturated)
+    share = np.where(np.isfinite(scaled), share, 1)
+    # Both traces see the same photoelectrons, so their noise adds in step.
+    noise = share * np.sqrt(counted.variance)
+    noise += (1 - share) * np.nan_to_num(np.sqrt(analog.variance)) / volts_per_hz
+    return replace(
+        counted,
+        value=share * np.nan_to_num(counted.value) + (1 - share) * np.nan_to_num(scaled) + 0 * rate,
+        variance=noise**2,
+        saturated=analog.saturated,
+    )
+
+
+def _with_matching_units(found: list[Gridded], fits: list[RecorderFit]) -> list[Gridded]:
+    """Put a glued polarization channel into volts if its partner is known in volts only."""
+    in_volts = {
+        part.signal.wavelength_nm
+        for part in found
+        if part.signal.unit == "V" and part.signal.polarization != "total"
+    }
+    matched = []
+    for part, fit in zip(found, fits, strict=True):
+        signal = part.signal
+        if signal.wavelength_nm in in_volts and signal.polarization != "total" and fit.volts_per_hz:
+            signal = replace(
+                signal,
+                value=signal.value * fit.volts_per_hz,
+                noise=signal.noise * fit.volts_per_hz,
+                unit="V",
+                scale_id=signal.scale_id.removesuffix("Hz") + "V",
+            )
+        matched.append(replace(part, signal=signal))
+    return matched

@@ -1,0 +1,244 @@
+"""The `signals` stage: screened mean signals on the product's slots and levels."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from aerostrata.arrays import Bools, Floats, Ints
+from aerostrata.errors import NoDataError
+from aerostrata.flags import Quality
+from aerostrata.observations.lidar import LidarObservation, LidarSignal, RawLidar
+from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.lidar.beams import beam_of, thresholds
+from aerostrata.pipeline.lidar.gridded import (
+    MAX_ZENITH_DEG,
+    Gridded,
+    from_corrected,
+    on_common_records,
+)
+from aerostrata.pipeline.lidar.instrument import chosen_records
+from aerostrata.pipeline.lidar.raw import from_raw
+from aerostrata.pipeline.lidar.recorders import fits_in_force
+from aerostrata.pipeline.lidar.telescopes import one_per_role
+from aerostrata.pipeline.optional_channels.gain import receiver_in_force
+from aerostrata.pipeline.results.lidar import Signal, Signals
+from aerostrata.pipeline.results.weather import Air
+from aerostrata.retrieval.depolarization import calibration_periods
+from aerostrata.retrieval.lidar.gridding import row_medians, weighted_mean
+from aerostrata.retrieval.lidar.overlap import overlap_knee
+from aerostrata.retrieval.lidar.screening import Sky, choose_profiles, has_return, screen
+
+#: Profiles whose paths through the air differ by more are not averaged together.
+_SAME_PATH = 0.05
+
+
+def run(context: Context) -> Signals:
+    """Average the rawest level of the hour's records that has an elastic channel."""
+    levels = chosen_records(context)
+    for records in levels:
+        parts = _gridded(context, records)
+        if any(part.signal.scattering == "elastic" for part in parts):
+            return _averaged(context, records[0], on_common_records(parts))
+    first = levels[-1][0]
+    if isinstance(first, RawLidar | LidarSignal):
+        raise NoDataError(f"{first.instrument} has no elastic channel at a known laser wavelength")
+    slots = len(context.slots)
+    return Signals(
+        instrument=first.instrument,
+        family=first.family,
+        channels=(),
+        flags=np.zeros((slots, len(context.height)), np.int32),
+        cloud_base_m=np.full(slots, np.nan),
+        zenith_deg=np.zeros(slots),
+    )
+
+
+def _gridded(context: Context, records: list[LidarObservation]) -> list[Gridded]:
+    raws = [record for record in records if isinstance(record, RawLidar)]
+    fits = fits_in_force(context) if raws else {}
+    return [
+        *(part for raw in raws for part in from_raw(context, raw, fits)),
+        *(from_corrected(r, context.height) for r in records if isinstance(r, LidarSignal)),
+    ]
+
+
+def _averaged(context: Context, source: LidarObservation, channels: list[Gridded]) -> Signals:
+    height = context.height
+    lit = [has_return(c.signal.value, c.signal.noise, height) for c in channels]
+    guide, alive = _guide(channels, lit)
+    stated = np.fmax.reduce([channel.zenith_deg for channel in channels])
+    zenith = np.nan_to_num(stated)
+    sky = _screened(context, guide, zenith)
+    members = _members(context, guide) & (guide.weight > 0) & (zenith <= MAX_ZENITH_DEG)
+    blind = (guide.obscured | (sky.obstacle > 0)) & np.isfinite(guide.signal.value).any(axis=1)
+    members &= (alive | blind) & ~_calibrating(context, channels)
+    sky = _with_reports(sky, np.any([channel.obscured for channel in channels], axis=0))
+
+    used, top = np.zeros(members.shape, bool), np.zeros(len(members))
+    for slot in np.flatnonzero(members.any(axis=1)):
+        rows = np.flatnonzero(members[slot])
+        path = 1 / np.cos(np.radians(zenith[rows]))
+        rows = rows[np.abs(path / np.sort(path)[(len(path) - 1) // 2] - 1) < _SAME_PATH]
+        used[slot, rows], top[slot] = choose_profiles(sky.clear_to_m[rows])
+    slot_zenith = used @ zenith / np.maximum(used.sum(axis=1), 1)
+    flags, base, base_error = _describe(height, sky, members, used, top)
+
+    # Thin ice cloud shows only in the mean.
+    mean = replace(guide, signal=_mean(guide, used, height < top[:, None]))
+    faint = _screened(context, mean, slot_zenith, averaged=True)
+    hidden = height >= faint.clear_to_m[:, None]
+    flags = np.where(
+        hidden, flags & Quality.PARTLY_SCREENED | _obstacle_flags(height, faint), flags
+    )
+    clear = ~hidden & (height < top[:, None])
+
+    signals = [
+        _mean(channel, used, clear)
+        for channel, seen in zip(channels, lit, strict=True)
+        if channel.signal.scattering != "elastic" or seen.any() or channel is guide
+    ]
+    saturated = clear & (used @ guide.saturated > 0)
+    flags |= saturated * Quality.SATURATED
+    flags |= (clear & ~saturated & np.isnan(mean.signal.value)) * Quality.NO_DATA
+    flags |= (used @ np.isnan(stated))[:, None] * Quality.ASSUMED_TILT
+    count = members.sum(axis=1)
+    return Signals(
+        instrument=source.instrument,
+        family=source.family,
+        channels=tuple(one_per_role(signals, height)),
+        flags=flags.astype(np.int32),
+        cloud_base_m=np.fmin(base, faint.cloud_base_m),
+        cloud_base_uncertainty_m=np.where(
+            np.isnan(base) & np.isfinite(faint.cloud_base_m), 150.0, base_error
+        ),
+        cloud_fraction=(members & (sky.obstacle > 0)).sum(axis=1) / np.where(count, count, np.nan),
+        zenith_deg=slot_zenith,
+    )
+
+
+def _guide(channels: list[Gridded], lit: list[Bools]) -> tuple[Gridded, Bools]:
+    """Return the channel to screen with, and its records that have a return.
+
+    Green light shows thin cloud well and still sees the molecules beyond a haze.
+    """
+
+    def merit(pair: tuple[Gridded, Bools]) -> tuple[float, ...]:
+        signal, seen = pair[0].signal, pair[1]
+        reach = (signal.value > 3 * signal.noise).sum()
+        return (
+            seen.mean() >= 0.9 * most,
+            signal.polarization != "cross",
+            pair[0].saturated.mean() < 0.1,
+            -round(abs(np.log(signal.wavelength_nm / 560)), 1),
+            signal.polarization == "total",
+            reach,
+        )
+
+    elastic = [
+        pair for pair in zip(channels, lit, strict=True) if pair[0].signal.scattering == "elastic"
+    ]
+    most = max(seen.mean() for _, seen in elastic)
+    return max(elastic, key=merit)
+
+
+def _screened(context: Context, channel: Gridded, zenith: Floats, *, averaged: bool = False) -> Sky:
+    signal = channel.signal
+    beam = beam_of(context, signal, float(np.median(zenith)))
+    slant = beam.path_m / beam.step_m
+    overlap = context.config.lidar.full_overlap_m
+    if overlap is None:
+        overlap = signal.lowest_range_m
+    if overlap is None:
+        overlap = overlap_knee(beam.range_m, row_medians(beam.ratio.T))
+    return screen(
+        beam,
+        context.require(Air).temperature_k,
+        calibrated=signal.calibrated,
+        overlap_m=overlap / slant,
+        reported_base_m=None if averaged else channel.cloud_base_m,
+        single=not averaged,
+        thresholds=thresholds(context),
+    )
+
+
+def _with_reports(sky: Sky, obscured: Bools) -> Sky:
+    """Leave out profiles in which the instrument itself reports fog, rain or a blocked window."""
+    kind = np.where(sky.cloud_base_m > 300, Quality.PRECIPITATION, Quality.FOG)
+    return Sky(
+        sky.cloud_base_m,
+        np.where(obscured, 0, sky.clear_to_m),
+        np.where(obscured, kind, sky.obstacle),
+    )
+
+
+def _members(context: Context, channel: Gridded) -> Bools:
+    """Return (slot, record): a record goes by its middle, a long one also to slots that it spans."""
+    opens, closes = context.slots.T[:, :, None]
+    middle, slot_middle = (channel.start + channel.end) / 2, (opens + closes) / 2
+    spanned = (channel.start <= slot_middle) & (slot_middle < channel.end)
+    spanned &= channel.end - channel.start > closes - opens
+    return np.asarray(((opens <= middle) & (middle < closes)) | spanned)
+
+
+def _calibrating(context: Context, channels: list[Gridded]) -> Bools:
+    """Return the records of +-45 degree runs, which raw files do not mark."""
+    run = np.zeros(len(channels[0].start), bool)
+    raw = [c.signal for c in channels if c.signal.scattering == "elastic" and c.signal.unit]
+    for cross in (signal for signal in raw if signal.polarization == "cross"):
+        same = [
+            s for s in raw if s.wavelength_nm == cross.wavelength_nm and s.polarization != "cross"
+        ]
+        if same:
+            co = min(same, key=lambda signal: signal.polarization != "parallel")
+            receiver = receiver_in_force(context, cross.wavelength_nm, co, cross)
+            run |= calibration_periods(co.value, cross.value, context.height, receiver)
+    return run
+
+
+def _mean(channel: Gridded, used: Bools, clear: Bools) -> Signal:
+    signal, weights = channel.signal, used * channel.weight
+    value, noise = weighted_mean(signal.value, signal.noise**2, weights)
+    # Leaving out the saturated profiles alone would bias the mean low.
+    valid = clear & ~(weights @ channel.saturated > 0.1 * weights.sum(axis=1, keepdims=True))
+    sky = signal.background_hz
+    if sky is not None:
+        sky = weighted_mean(sky[:, None], np.zeros((len(sky), 1)), weights)[0][:, 0]
+    return replace(
+        signal,
+        value=np.where(valid, value, np.nan),
+        noise=np.where(valid, noise, np.nan),
+        background_hz=sky,
+    )
+
+
+def _describe(
+    height: Floats, sky: Sky, members: Bools, used: Bools, top: Floats
+) -> tuple[Ints, Floats, Floats]:
+    """Return each slot's flags, its lowest layer's cloud base, and the spread of that."""
+    base, spread, limit = np.full((3, len(top)), np.nan)
+    obstacle = np.zeros(len(top), int)
+    step = height[1] - height[0]
+    for slot in np.flatnonzero((members & (sky.obstacle > 0)).any(axis=1)):
+        bases = sky.cloud_base_m[members[slot] & np.isfinite(sky.cloud_base_m)]
+        if len(bases):
+            lowest = np.sort(bases[bases <= 1.2 * bases.min() + 300])
+            base[slot], spread[slot] = lowest[len(lowest) // 2], np.hypot(lowest.std(), step)
+        ending = members[slot] & (sky.clear_to_m == top[slot])
+        if np.isfinite(top[slot]) and ending.any():
+            obstacle[slot] = np.bincount(sky.obstacle[ending]).argmax()
+            limit[slot] = np.fmin.reduce(sky.cloud_base_m[ending])
+    flags = _obstacle_flags(height, Sky(limit, top, obstacle))
+    flags |= ~members.any(axis=1)[:, None] * Quality.NO_DATA
+    partly = (members & ~used & (sky.obstacle > 0)).any(axis=1)[:, None] & (height < top[:, None])
+    return flags | partly * Quality.PARTLY_SCREENED, base, spread
+
+
+def _obstacle_flags(height: Floats, sky: Sky) -> Ints:
+    """Return (profile, level) flags: the obstacle, then 300 m of cloud, then what that hides."""
+    base, obstacle = sky.cloud_base_m[:, None], sky.obstacle[:, None]
+    flags = np.select(
+        [obstacle == Quality.FOG, height > base + 300, height > base],
+        [Quality.FOG, Quality.ABOVE_CLOUD, Quality.CLOUD],
+        obstacle,
+    )
+    return np.asarray(flags * ((height >= sky.clear_to_m[:, None]) & (obstacle > 0)))

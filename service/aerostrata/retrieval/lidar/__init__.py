@@ -1,0 +1,1 @@
+"""From recorder traces to particle extinction and backscatter. Profiles run along the last axis."""

@@ -1,0 +1,113 @@
+"""Where the telescope sees the whole beam, and what to do below that."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aerostrata.arrays import Floats
+from aerostrata.flags import Quality
+from aerostrata.retrieval.lidar.beam import Beam, Particles
+from aerostrata.retrieval.lidar.windows import levels_in, running_total, shifted, window_mean
+
+#: Ranges on which overlap functions are kept.
+OVERLAP_RANGE_M = np.arange(15.0, 3600.0, 30.0)
+#: Below this overlap a correction is less certain than a value filled from above.
+LEAST_OVERLAP = 0.25
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """An overlap function on `OVERLAP_RANGE_M`, NaN where it is too small to know."""
+
+    value: Floats
+    #: Relative.
+    uncertainty: Floats
+
+    def along(self, beam: Beam) -> tuple[Floats, Floats]:
+        """Return the function, NaN where it is of no use, and its uncertainty on a beam's levels."""
+        value = np.interp(beam.range_m, OVERLAP_RANGE_M, self.value, right=1.0)
+        uncertainty = np.interp(beam.range_m, OVERLAP_RANGE_M, self.uncertainty, right=0.0)
+        useless = ~((value >= LEAST_OVERLAP) & (value <= 2) & (uncertainty < 0.25))
+        return np.where(np.logical_or.accumulate(useless[::-1])[::-1], np.nan, value), uncertainty
+
+
+def overlap_knee(range_m: Floats, ratio: Floats, *, farthest_m: float = 2500.0) -> float:
+    """Return the range (m) at which a signal over that of clean air stops rising with overlap.
+
+    Overlap makes the ratio grow like a power of range, which particles seldom do for long. The
+    knee is where that power falls to 0.15, but at most half again as far as where it falls to 0.6,
+    so that humid air thickening toward the top of the mixing layer is not taken for overlap.
+    """
+    known = np.isfinite(ratio) & (range_m < 1.3 * farthest_m)
+    distance, values = range_m[known], ratio[known]
+    if len(values) < 4:
+        return float(distance[0]) if len(values) else 0.0
+    level, total = np.arange(len(values)), running_total(values)
+    reach = np.maximum(np.round(0.12 * distance / (range_m[1] - range_m[0])).astype(int), 1)
+    lower, upper = np.maximum(level + 1 - reach, 0), np.minimum(level + 1 + reach, len(values))
+    lower, level, upper = lower[:-1], level[:-1], upper[:-1]
+    below = (total[level + 1] - total[lower]) / (level + 1 - lower)
+    above = (total[upper] - total[level + 1]) / (upper - level - 1)
+    stretch = (distance[level + 1] + distance[upper - 1]) / (distance[lower] + distance[level])
+    # Stray light and ringing make false knees in the first gates, where the signal is still tiny.
+    lit = (below > 0.1 * np.quantile(values, 0.9)) & (below > 0)
+    power = np.log(np.maximum(above / np.where(lit, below, np.nan), 1e-9)) / np.log(stretch)
+
+    def first_under(limit: float) -> float:
+        settled = power < limit
+        settled[:-1] &= settled[1:]
+        return float(distance[np.argmax(settled)]) if settled.any() else farthest_m
+
+    return min(first_under(0.15), 1.5 * first_under(0.6), farthest_m)
+
+
+def join_telescopes(
+    height_m: Floats, near: tuple[Floats, Floats], far: tuple[Floats, Floats]
+) -> tuple[Floats, Floats]:
+    """Return a near telescope's signal and noise, continued by the far one's on the same scale.
+
+    They are joined over the lowest kilometre beyond the far one's overlap in which their ratio is
+    steady. Without such a stretch, the near signal is returned as it is.
+    """
+    (low, low_noise), (high, high_noise) = near, far
+    half = levels_in(500, float(height_m[1] - height_m[0]))
+    sums = window_mean(np.stack([low, high, low_noise**2]), 0, half - 1)
+    ratio = sums[0] / np.where(sums[1] > 0, sums[1], np.nan)
+    error = np.sqrt(sums[2] / half) / np.where(sums[0] > 0, sums[0], np.nan)
+    steady = np.abs(shifted(ratio, half) / ratio - 1) < 0.01 + shifted(error, half)
+    steady &= (shifted(error, half) < 0.03) & (height_m > 1.5 * overlap_knee(height_m, high))
+    if not steady.any():
+        return near
+    first = int(steady.argmax())
+    scale = (ratio[first] + ratio[first + half]) / 2
+    upper = np.arange(len(height_m)) >= first + half
+    return np.where(upper, high * scale, low), np.where(upper, high_noise * scale, low_noise)
+
+
+def fill_below(particles: Particles, beam: Beam, *, depth_m: float = 90.0) -> Particles:
+    """Carry the lowest measured values down to the ground, as in well-mixed air.
+
+    The uncertainty grows with the distance filled: in proportion, since the air may not be mixed,
+    and by a fixed amount, since a shallow polluted layer may hide there entirely.
+    """
+    known = np.flatnonzero(np.isfinite(particles.backscatter))
+    if not len(known) or known[0] == 0:
+        return particles
+    first = known[0]
+    source = known[: beam.levels(depth_m)]
+    value = max(particles.backscatter[source].mean(), 0)
+    ratio = particles.lidar_ratio[first]
+    gap_km = (beam.height_m[first] - beam.height_m[:first]) / 1000
+    unseen = np.hypot(0.4 * value * np.sqrt(gap_km), 1e-6 * gap_km * 532 / beam.emission_nm)
+    return particles.replacing(
+        slice(0, first),
+        backscatter=value,
+        backscatter_noise=particles.backscatter_noise[source].mean(),
+        backscatter_bias=np.hypot(particles.backscatter_bias[source].mean(), unseen),
+        lidar_ratio=ratio,
+        lidar_ratio_uncertainty=np.hypot(particles.lidar_ratio_uncertainty[first], 10 * gap_km),
+        extinction_bias=np.hypot(particles.extinction_bias[source].mean(), ratio * unseen),
+        flags=particles.flags[first] & Quality.FORWARD_INVERSION
+        | Quality.FILLED_BELOW_OVERLAP
+        | Quality.ASSUMED_LIDAR_RATIO,
+    )

@@ -1,0 +1,100 @@
+"""The Rayleigh reference: a stretch of the profile that scatters like clean air."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aerostrata.arrays import Floats
+from aerostrata.retrieval.lidar.beam import Beam
+from aerostrata.retrieval.lidar.windows import running_total, window_mean
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Clean levels, and how well they calibrate the signal."""
+
+    levels: slice
+    #: Of each of those levels in a mean; they sum to one.
+    weights: Floats
+    #: The mean of the beam's `ratio` there: the lidar constant times the particles' transmission.
+    ratio: float
+    #: Relative: noise, misfit, and particles that the test cannot see.
+    uncertainty: float
+
+
+def find_reference(
+    beam: Beam,
+    span: slice,
+    *,
+    lowest_m: float = 2500.0,
+    depths_m: tuple[float, ...] = (1000.0, 2500.0, 5000.0),
+    max_noise: float = 0.08,
+) -> Reference | None:
+    """Return the cleanest window that passes a Rayleigh fit, or None if none does.
+
+    A window passes if its signal over that of clean air is known to `max_noise`, has no slope
+    and no structure beyond its noise, and is not undercut by air nearby, which would show that it
+    lies inside a layer. Of windows that are equally clean, the most precise one is taken.
+    """
+    first = max(span.start, int(np.searchsorted(beam.height_m, lowest_m * 0.6)))
+    ratio, noise = beam.ratio[first : span.stop], beam.ratio_noise[first : span.stop]
+    widths = [width for depth in depths_m if (width := max(beam.levels(depth), 4)) <= len(ratio)]
+    if not widths:
+        return None
+    scale = np.abs(ratio).mean() + noise.mean()
+    # Smoothed, because weights that follow each level's own counts would bias the mean low.
+    variance = window_mean((noise / scale) ** 2, -5, 5)
+    weights = 1 / (variance + (0.01 * window_mean(ratio / scale, -5, 5)) ** 2)
+    fits = np.concatenate([_window_fits(ratio / scale, weights, n) for n in widths], axis=1)
+    start, stop, mean, error, change, change_error, scatter = fits
+    passes = (
+        (beam.height_m[first + start.astype(int)] >= lowest_m)
+        & (error < max_noise * mean)
+        & (np.abs(change) < 2.5 * change_error + 0.015 * mean)
+        & (scatter < 2.5)
+    )
+    narrow = len(ratio) - widths[0] + 1
+    ceiling = (mean + 3 * error)[:narrow]
+    cleanest_yet = np.minimum.accumulate(ceiling)
+    above = np.minimum(stop.astype(int) + widths[0], narrow - 1)
+    passes &= mean - 2 * error < 1.05 * cleanest_yet[start.astype(int)]
+    passes &= mean - 2 * error < 1.4 * cleanest_yet[above]
+    if not passes.any():
+        return None
+    # A faint layer changes the ratio little in the ultraviolet, so the margin must be narrow.
+    passes &= mean <= (mean + 2.5 * error)[passes].min() * 1.003
+    misfit = np.maximum(np.abs(change) - change_error, 0) / 4
+    cost = np.where(passes, np.hypot(error, misfit) / np.where(passes, mean, 1), np.inf)
+    best = int(np.argmin(cost))
+    levels = slice(first + int(start[best]), first + int(stop[best]))
+    unseen = _unseen_backscatter(beam.height_m[levels].mean(), beam.emission_nm)
+    share = unseen / beam.molecular_backscatter[levels].mean()
+    chosen = weights[levels.start - first : levels.stop - first]
+    uncertainty = float(np.hypot(1.3 * cost[best], share + 0.003))
+    return Reference(levels, chosen / chosen.sum(), float(mean[best] * scale), uncertainty)
+
+
+def _window_fits(y: Floats, weights: Floats, width: int) -> Floats:
+    """Fit a line to every window. Rows: start, stop, mean, change across it, each with its error.
+
+    The last row is the reduced chi-square of the fit.
+    """
+    x = np.arange(len(y), dtype=np.float64)
+    # Summed from the top, where weights are least, so that rounding does not swamp them.
+    terms = weights * np.stack([np.ones_like(x), x, x * x, y, x * y, y * y])
+    totals = running_total(terms[:, ::-1])[:, ::-1]
+    sums = np.subtract(totals[:, :-width], totals[:, width:])
+    weight = np.maximum(sums[0], 1e-300)
+    centre, x_square, mean, moment, square = sums[1:] / weight
+    x_variance = np.maximum(x_square - centre**2, 1e-9)
+    slope = (moment - centre * mean) / x_variance
+    scatter = np.maximum(square - mean**2 - slope**2 * x_variance, 0) * weight / (width - 2)
+    error = np.sqrt(np.maximum(scatter, 1) / weight)
+    start = x[: len(mean)]
+    change_error = error * width / np.sqrt(x_variance)
+    return np.stack([start, start + width, mean, error, slope * width, change_error, scatter])
+
+
+def _unseen_backscatter(height_m: float, wavelength_nm: float) -> float:
+    """Return the particle backscatter (m-1 sr-1) that seemingly clean air may still hold."""
+    return float((1e-8 + 1e-7 * np.exp((3000 - height_m) / 1500)) * 532 / wavelength_nm)

@@ -1,0 +1,183 @@
+"""Cloud, fog and precipitation in single profiles, and which profiles to average."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aerostrata.arrays import Bools, Floats, Ints
+from aerostrata.flags import Quality
+from aerostrata.retrieval.lidar.beam import Beam
+from aerostrata.retrieval.lidar.windows import minimum_below, shifted, window_mean
+
+_MARGIN_M = 60.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Thresholds:
+    """What counts as cloud."""
+
+    #: Backscatter (m-1 sr-1) that a warm cloud adds to the air below it. Colder ones need less.
+    cloud_backscatter: float = 2e-5
+    #: Attenuated backscatter (sr-1), summed from the ground to a cloud, that means precipitation.
+    precipitation_backscatter: float = 0.011
+    #: A cloud with a lower base is fog.
+    fog_below_m: float = 60.0
+
+
+@dataclass(frozen=True)
+class Sky:
+    """What each profile met."""
+
+    #: NaN without cloud.
+    cloud_base_m: Floats
+    #: Levels below hold aerosol alone; infinite for a clear profile.
+    clear_to_m: Floats
+    #: The `Quality` bit of what lies just above that.
+    obstacle: Ints
+
+
+def screen(
+    beam: Beam,
+    temperature_k: Floats,
+    *,
+    calibrated: bool,
+    overlap_m: float,
+    reported_base_m: Floats | None = None,
+    single: bool = True,
+    thresholds: Thresholds = Thresholds(),
+) -> Sky:
+    """Find cloud, fog and precipitation in a beam whose signal is (record, level).
+
+    A level is cloud if it stands far above the air below it, if the return dies just beyond it,
+    or if it flares up in a few profiles only. The first test starts at `overlap_m`, below which
+    any signal rises; the others reach the ground. `calibrated` means attenuated backscatter.
+    Averages of profiles that were already screened `single` get the first test alone.
+    """
+    height, ratio, noise = beam.height_m, beam.ratio, beam.ratio_noise
+    depth = beam.levels(120)
+    trailing = window_mean(ratio, 1 - depth, 0) + 2 * noise / np.sqrt(depth)
+    trailing = np.maximum(trailing, noise / np.sqrt(depth))
+    seen = np.where(height >= overlap_m + 60, trailing, np.nan)
+    seen = np.where((height >= overlap_m) & (height < overlap_m + 60), ratio + 2 * noise, seen)
+    near_floor, deep_floor = (minimum_below(seen, beam.levels(m)) for m in (450, 1500))
+    # One level must be beyond doubt, or two in a row fairly sure.
+    fairly = ratio - 3.5 * noise
+    surely = np.fmax(ratio - 7 * noise, np.minimum(fairly, shifted(fairly, 1)))
+
+    limit = _cloud_limit(height, temperature_k, thresholds.cloud_backscatter)
+    floor = np.maximum(np.where(limit < 3e-6, deep_floor, near_floor), 1e-100)
+    unit = beam.molecular_backscatter if calibrated else _usual_backscatter(beam) / floor
+    contrast = 1.3 + 0.7 * limit / thresholds.cloud_backscatter
+    cloud = ((surely - floor) * unit > limit) & (surely > contrast * floor)
+    dense = 5 * thresholds.cloud_backscatter
+    opaque = _opaque(beam, dense)
+    if calibrated:
+        opaque &= ratio * unit > dense / 10
+        cloud |= surely * unit > dense
+    if single:
+        cloud |= opaque | _fleeting(beam, surely, trailing, 0.15 * thresholds.cloud_backscatter)
+
+    base = np.where(cloud.any(axis=1), height[cloud.argmax(axis=1)] - beam.step_m / 2, np.nan)
+    if reported_base_m is not None:
+        base = np.fmin(base, reported_base_m)
+    # Swollen particles and falling ice hang under a cloud, down to where the signal is usual again.
+    under = height < base[:, None]
+    usual = under & ~(ratio - noise > 2 * deep_floor)
+    edge = np.where(usual, height + beam.step_m / 2, 0).max(axis=1)
+    raining = _showers(beam, base, overlap_m) & single
+    if calibrated:
+        summed = backscatter_under_cloud(beam, base, overlap_m)
+        raining |= summed > thresholds.precipitation_backscatter
+    foggy = base < thresholds.fog_below_m
+    clear_to = np.where(np.isnan(base), np.inf, np.minimum(edge, base) - _MARGIN_M)
+    obstacle = np.select(
+        [foggy, raining | (base - edge > 300), np.isfinite(base)],
+        [Quality.FOG, Quality.PRECIPITATION, Quality.CLOUD],
+    )
+    return Sky(base, np.where(foggy | raining, 0, np.maximum(clear_to, 0)), obstacle)
+
+
+def _cloud_limit(height_m: Floats, temperature_k: Floats, warm: float) -> Floats:
+    """Return the least backscatter of a cloud. Ice clouds are faint, but so is haze in winter."""
+    by_cold = np.interp(temperature_k, [233, 243, 258, 273], np.log([0.015, 0.075, 0.35, 1]))
+    by_height = np.interp(height_m, [0, 2000, 6000], np.log([0.5, 0.25, 0.015]))
+    return np.asarray(warm * np.exp(np.maximum(by_cold, by_height)))
+
+
+def _usual_backscatter(beam: Beam) -> Floats:
+    """Return the backscatter of moderately polluted air, as a scale for uncalibrated signals."""
+    particles = (2e-6 * np.exp(-beam.height_m / 2000) + 2e-8) * 532 / beam.emission_nm
+    return np.asarray(beam.molecular_backscatter + particles)
+
+
+def _opaque(beam: Beam, dense: float) -> Bools:
+    """Mark peaks beyond which far less is left than the molecules above a haze would give."""
+    ratio, first, last = beam.ratio, beam.levels(300), beam.levels(900)
+    beyond, variance = window_mean(np.stack([ratio, beam.ratio_noise**2]), first, last)
+    noise = np.sqrt(variance / (last - first + 1))
+    # An analog baseline undershoots after a strong return.
+    left = np.maximum(beyond, -beyond / 5) + noise
+    dies = ratio * beam.molecular_backscatter > dense * left
+    dies |= (
+        (np.abs(beyond) < 3 * noise) & (ratio > 300 * noise) & (shifted(ratio, first) < ratio / 20)
+    )
+    return np.asarray(dies & ~(shifted(ratio, -1) > ratio) & (ratio > 10 * beam.ratio_noise))
+
+
+def _fleeting(beam: Beam, surely: Floats, trailing: Floats, least: float) -> Bools:
+    """Mark levels that stand out from the air below far more than they do in most profiles."""
+    if len(surely) < 5:
+        return np.zeros(surely.shape, bool)
+    floor = minimum_below(trailing, beam.levels(450))
+    usual = np.median(np.nan_to_num(beam.ratio / floor, nan=1.0), axis=0)
+    excess = surely / floor / np.maximum(usual, 1) - 1
+    lit = beam.ratio > 0.1 * np.fmax.reduce(trailing[:, : beam.levels(1500)], axis=1)[:, None]
+    return np.asarray((excess > 0.3) & (excess * _usual_backscatter(beam) > least) & lit)
+
+
+def backscatter_under_cloud(beam: Beam, base_m: Floats, overlap_m: float) -> Floats:
+    """Return the particles' attenuated backscatter (sr-1) summed from the ground to a cloud base.
+
+    The signal must be attenuated backscatter. However thick a haze is, the sum cannot pass one over
+    twice its lidar ratio, about 0.01. Drops and flakes have a far lower lidar ratio, and do pass it.
+    """
+    particles = np.nan_to_num((beam.ratio - 1) * beam.molecular_backscatter)
+    under = (beam.height_m >= overlap_m) & (beam.height_m < base_m[..., None] - 2 * _MARGIN_M)
+    first = min(int(np.searchsorted(beam.height_m, overlap_m)), len(beam.height_m) - 1)
+    blind = particles[..., first] * first * under[..., first]
+    summed = np.cumsum(particles * under, axis=-1).max(axis=-1)
+    return np.asarray((summed + blind) * beam.path_m)
+
+
+def _showers(beam: Beam, base_m: Floats, overlap_m: float) -> Bools:
+    """Mark cloudy profiles whose lowest air scatters twice as much as in the clearest ones."""
+    low = (beam.height_m >= overlap_m) & (beam.height_m < overlap_m + 300)
+    level = np.nan_to_num(beam.ratio[:, low]).sum(axis=1)
+    comparable = ~(base_m < overlap_m + 300) & (level > 0)
+    if not comparable.any():
+        return comparable
+    clearest = np.sort(level[comparable])[comparable.sum() // 8]
+    return np.asarray(comparable & (base_m < 5000) & (level > 2 * clearest))
+
+
+def has_return(signal: Floats, noise: Floats, height_m: Floats) -> Bools:
+    """Return the (record, level) profiles that show the atmosphere: not so with the laser off."""
+    low = (height_m > 150) & (height_m < 3000)
+    values, errors = (np.nan_to_num(part[:, low] / height_m[low]) for part in (signal, noise))
+    strength = values.sum(axis=1)
+    return np.asarray(
+        (strength > 8 * np.linalg.norm(errors, axis=1)) & (strength > 0.03 * np.median(strength))
+    )
+
+
+def choose_profiles(clear_to_m: Floats, *, enough_m: float = 9000.0) -> tuple[Bools, float]:
+    """Return the profiles to average, and the height to which all of them are clear.
+
+    One set serves all levels: sets that changed with height would put steps into the mean, which
+    an inversion takes for layers. The choice weighs the height reached against the noise.
+    """
+    tops = np.sort(clear_to_m)[::-1]
+    count = np.arange(1, len(tops) + 1)
+    merit = np.minimum(tops, enough_m) * np.sqrt(count) * (count >= 0.1 * len(tops))
+    top = float(tops[merit.argmax()]) if merit.any() else 0.0
+    return (clear_to_m >= top) & (clear_to_m > 0), top

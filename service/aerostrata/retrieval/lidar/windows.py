@@ -1,0 +1,78 @@
+"""Running sums, means and integrals along the last axis of evenly spaced profiles."""
+
+import numpy as np
+
+from aerostrata.arrays import Floats
+
+
+def integral(values: Floats, step: float) -> Floats:
+    """Return the integral from the lower edge of the first level to the centre of each."""
+    return (values.cumsum(axis=-1) - values / 2) * step
+
+
+def running_total(values: Floats) -> Floats:
+    """Return the sum below each level's lower edge and the last one's upper edge."""
+    total = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
+    np.cumsum(values, axis=-1, dtype=np.float64, out=total[..., 1:])
+    return total
+
+
+def window_mean(values: Floats, first: int, last: int) -> Floats:
+    """Return, for each level i, the mean of the finite values from i + first to i + last."""
+    size = values.shape[-1]
+    lower = np.minimum(np.maximum(np.arange(first, first + size), 0), size)
+    upper = np.minimum(np.maximum(np.arange(last + 1, last + 1 + size), 0), size)
+    known = np.isfinite(values)
+    total, count = running_total(np.stack([np.where(known, values, 0.0), known]))
+    number = count[..., upper] - count[..., lower]
+    return np.asarray(
+        (total[..., upper] - total[..., lower]) / np.where(number > 0, number, np.nan)
+    )
+
+
+def shifted(values: Floats, levels: int) -> Floats:
+    """Return the values found so many levels higher up; NaN beyond the ends."""
+    moved = np.full(values.shape, np.nan)
+    if levels >= 0:
+        moved[..., : max(values.shape[-1] - levels, 0)] = values[..., levels:]
+    else:
+        moved[..., -levels:] = values[..., :levels]
+    return moved
+
+
+def minimum_below(values: Floats, levels: int) -> Floats:
+    """Return the least finite value among the given number of levels under each level."""
+    least, reach = shifted(values, -1), 1
+    while reach < levels:
+        stride = min(reach, levels - reach)
+        least = np.fmin(least, shifted(least, -stride))
+        reach += stride
+    return least
+
+
+def levels_in(depth_m: float, step_m: float) -> int:
+    """Return how many levels make up a depth; at least one."""
+    return max(1, round(depth_m / step_m))
+
+
+def denoise(
+    values: Floats, noise: Floats, target: Floats | float, widest: int, *, sigmas: float = 2.0
+) -> tuple[Floats, Floats]:
+    """Return a finite profile smoothed no more than it needs and can bear, with its noise.
+
+    Each level's window grows until its noise reaches `target`, or until the mean disagrees with
+    that of a narrower window, which keeps the edges of layers (the intersection of confidence
+    intervals: Goldenshluger and Nemirovski 1997). `widest` is in levels.
+    """
+    level = np.arange(len(values))
+    halves = np.append(0, 2 ** np.arange(max(widest // 2, 1).bit_length()))
+    half = np.minimum(halves[:, None], np.minimum(level, level[::-1]))
+    total, variance = running_total(np.stack([values, noise**2]))
+    lower, upper, width = level - half, level + half + 1, 2 * half + 1
+    mean = (total[upper] - total[lower]) / width
+    error = np.sqrt(variance[upper] - variance[lower]) / width
+    floor = np.maximum.accumulate(mean - sigmas * error)
+    ceiling = np.minimum.accumulate(mean + sigmas * error)
+    widen = (floor <= ceiling)[1:] & (error > target)[:-1]
+    chosen = np.logical_and.accumulate(widen).sum(axis=0)
+    return mean[chosen, level], error[chosen, level]
