@@ -24,6 +24,7 @@ from aerostrata.retrieval.mass import blending, fitted_models, layers, tracker
 from aerostrata.retrieval.mass.conversion import (
     COARSE_PER_FINE_DUST,
     COARSE_PER_FINE_SALT,
+    PM10_PER_FINE_DUST,
     QUANTITIES,
 )
 from aerostrata.retrieval.mass.estimate import Estimate
@@ -137,7 +138,7 @@ def _from_depolarization(context: Context, best: Estimate, physical: Estimate) -
     if not types.published:
         return {}
     polarized = np.isfinite(types.depolarization)
-    to_pm10 = np.where(polarized, 1 + COARSE_PER_FINE_DUST, np.nan)
+    to_pm10 = np.where(polarized, PM10_PER_FINE_DUST, np.nan)
     dust = best.parts[..., 1]
     return {
         "pm10_dust": to_pm10 * dust,

@@ -1,4 +1,4 @@
-"""The stage that sets the lidar's lowest levels beside the monitor, for tracking and calibration."""
+"""The stage that sets the lidar's lowest levels beside the monitor, to track and calibrate."""
 
 from collections.abc import Sequence
 from math import nan

@@ -25,7 +25,7 @@ class Reach:
 def with_surface_excess(
     estimate: Estimate, excess: float, ground: float, stirred: Floats
 ) -> Estimate:
-    """Return the estimate with an excess (ug m-3) found at the ground, where the lidar has `ground`."""
+    """Return the estimate with the excess found where the lidar has `ground`, both in ug m-3."""
     thinning = np.minimum((estimate.total + 1) / (ground + 1), 1)
     return estimate.moved_to(with_added(estimate.parts, excess * stirred * thinning))
 

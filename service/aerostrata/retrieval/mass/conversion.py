@@ -23,9 +23,12 @@ QUANTITIES = (
     "model_extinction",
     "model_extinction_anthropogenic",
 )
-#: Assumed mass between 2.5 and 10 um, per mass below 2.5 um.
-COARSE_PER_FINE_DUST = 7 / 3
+#: Assumed coarse mass in the IMPROVE relation, per mass below 2.5 um. Dust's makes PM2.5 a quarter
+#: of POLIPHON's dust mass, 1.9 ug m-3 per Mm-1.
+COARSE_PER_FINE_DUST = 1.85
 COARSE_PER_FINE_SALT = 1.0
+#: POLIPHON's dust mass less an assumed eighth above 10 um. IMPROVE's coarse term weighs too little.
+PM10_PER_FINE_DUST = 3.5
 
 # Assumed composition of one unit of PM2.5.
 _FINE = {

@@ -141,7 +141,7 @@ def model_parts(model: FittedModel, quantities: Floats) -> Floats:
 
 
 def surface_term(model: FittedModel, weather: Floats) -> Floats:
-    """Return the mass (ug m-3) that a model adds at the ground. It never extrapolates the weather."""
+    """Return the mass (ug m-3) that a model adds at the ground, never extrapolating weather."""
     if model.name != "local":
         return np.zeros(weather.shape[:-1])
     low, high = (limits[2:] for limits in model.trained_range)

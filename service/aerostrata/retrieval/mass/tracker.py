@@ -19,6 +19,7 @@ from aerostrata.arrays import Bools, Floats
 GAIN_SPREAD = np.array([0.35, 0.45, 0.5])
 _GAIN_LIMITS = (0.25, 4.0)
 _SLOW_HOURS = 600.0
+_PASSING_SCALES = (0.35, 0.7, 1.4)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +60,7 @@ def stuck(monitor: Floats, repeats: int) -> Bools:
 
 
 def implausible(pairs: Pairs, *, mixed_ratio: float = 5.0, unmixed_ratio: float = 12.0) -> Bools:
-    """Return the readings that differ from the lidar by more than any conversion or layering can."""
+    """Return the readings that differ from the lidar by more than conversion or layering can."""
     lidar = pairs.lidar.sum(-1)
     ratio = np.where(pairs.mixed, mixed_ratio, unmixed_ratio)
     too_high = pairs.monitor > ratio * (lidar + pairs.lidar_uncertainty + 5)
@@ -73,20 +74,28 @@ def track(pairs: Pairs) -> Correction:
     lag = abs(pairs.hours[:, None] - pairs.hours)
     slow = np.exp(-lag / _SLOW_HOURS)
     daily = np.exp(-lag / 150 - 4 * np.sin(np.pi * lag / 24) ** 2)
-    episodic = np.exp(-lag / 6)
-    signal = (
-        slow * ((pairs.lidar * GAIN_SPREAD**2) @ pairs.lidar.T + 4.3**2)
-        + _outer(lidar + 18) * (0.05**2 * np.exp(-lag / 2) + 0.023**2 * daily)
-        + _outer(pairs.lidar_uncertainty) * episodic
-        + _outer(~pairs.mixed * (lidar + 10)) * (0.2**2 * slow + 0.25**2 * episodic)
-    )
+    signal = slow * ((pairs.lidar * GAIN_SPREAD**2) @ pairs.lidar.T + 4.3**2)
+    signal += _outer(lidar + 18) * (0.05**2 * np.exp(-lag / 2) + 0.023**2 * daily)
+    unmixed = _outer(~pairs.mixed * (lidar + 10))
+    signal += 0.2**2 * unmixed * slow
+    # How large the passing errors are at this station is itself learnt from the readings.
+    passing = (_outer(pairs.lidar_uncertainty) + 0.25**2 * unmixed) * np.exp(-lag / 6)
     known = np.isfinite(pairs.monitor + lidar)
-    noise = 2.3**2 + (0.05 * lidar[known]) ** 2
-    # Covariances of the readings with the three gains and with the present surface difference.
-    links = np.column_stack([slow[-1, :, None] * pairs.lidar * GAIN_SPREAD**2, signal[-1]])[known]
-    weights = np.linalg.solve(signal[np.ix_(known, known)] + np.diag(noise), links)
-    mean = (pairs.monitor - lidar)[known] @ weights
-    variance = np.append(GAIN_SPREAD**2, signal[-1, -1]) - (links * weights).sum(0)
+    difference = (pairs.monitor - lidar)[known]
+    noise = np.diag(2.3**2 + (0.05 * lidar[known]) ** 2)
+    gain_links = slow[-1, :, None] * pairs.lidar * GAIN_SPREAD**2
+    evidence, means, variances = [], [], []
+    for scale in _PASSING_SCALES:
+        prior = signal + scale**2 * passing
+        readings = prior[np.ix_(known, known)] + noise
+        # Covariances of the readings with the three gains and with the present difference.
+        links = np.column_stack([gain_links, prior[-1]])[known]
+        solved = np.linalg.solve(readings, np.column_stack([links, difference]))
+        evidence.append(-(difference @ solved[:, 4] + np.linalg.slogdet(readings)[1]) / 2)
+        means.append(difference @ solved[:, :4])
+        variances.append(np.append(GAIN_SPREAD**2, prior[-1, -1]) - (links * solved[:, :4]).sum(0))
+    weights = np.exp(evidence - np.max(evidence))
+    mean, variance = (np.average(values, 0, weights) for values in (means, variances))
     return Correction(
         gain=np.clip(1 + mean[:3], *_GAIN_LIMITS),
         gain_uncertainty=np.sqrt(variance[:3]),

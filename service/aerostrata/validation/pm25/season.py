@@ -36,8 +36,8 @@ def tables(*, days: int = 99, step_hours: int = 1, seed: int = 1) -> list[Table]
         "aloft": known & (height > _ALOFT_M[0]) & (height < _ALOFT_M[1]) & (truth > _LAYER),
     }
     method = (
-        f"{days} days over Beijing, seen by a 355 nm lidar with depolarization and, by night, Raman "
-        "and fluorescence channels. The last three days of every nine are held out, and the "
+        f"{days} days over Beijing, seen by a 355 nm lidar with depolarization and, by night, "
+        "Raman and fluorescence channels. The last three days of every nine are held out, and the "
         "monitor is withheld on them. Models A, B and C are Eq. 6 as printed. Aloft is "
         f"{_ALOFT_M[0]:.0f}-{_ALOFT_M[1]:.0f} m where true PM2.5 exceeds {_LAYER:.0f}. In ug m-3."
     )
