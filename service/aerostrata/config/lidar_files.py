@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from aerostrata.config.section import Section, TimeZone
+from aerostrata.config.tables import TableSettings
 
 
 class SccChannel(Section):
@@ -20,11 +21,12 @@ class SccChannel(Section):
     """If left out, a channel with an input range is analog."""
 
 
-class LidarFiles(Section):
+class LidarFiles(TableSettings):
     """How to read the lidar's files."""
 
     timezone: TimeZone | None = None
-    """Clock of formats that state none. If left out, UTC is taken and checked against sky light."""
+    """Clock of formats that state none. If left out, UTC is taken and checked against sky light;
+    a table of profiles must state its zone or have it set here."""
     dark_folders: tuple[str, ...] = ("dark", "darks", "dark_*", "*_dark", "darkcurrent")
     """Patterns of folder names that hold dark measurements, in any letter case."""
     zenith_deg: float | None = Field(None, ge=0, lt=90)

@@ -20,6 +20,7 @@ MAX_ARRAY_VALUES = 2**27
 # Deflate packs 1000 to 1 at best: a file that declares more is mostly unwritten.
 _BEST_PACKING = 1000
 _ALWAYS_ALLOWED_BYTES = 2**27
+_DEFAULT_FILL = 9.9e36
 _HEADER_BLOCK = 8192
 _SHORT_OFFSET = re.compile(r"(?<=\s)([+-])(\d)(?=(:\d\d)?$)")
 
@@ -82,7 +83,8 @@ def values(
     with warnings.catch_warnings(action="ignore"):
         stored = variable[index]
         plain = np.array(np.ma.getdata(stored), dtype)
-    plain[np.ma.getmaskarray(stored) | np.isinf(plain)] = np.nan
+    # Some writers declare one fill value and use the library's default one.
+    plain[np.ma.getmaskarray(stored) | (np.abs(plain) > _DEFAULT_FILL)] = np.nan
     return plain
 
 

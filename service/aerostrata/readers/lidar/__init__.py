@@ -13,4 +13,5 @@ MODULES: tuple[str, ...] = (
     "elpp",
     "scc_raw",
     "mpl",
+    "plain",
 )

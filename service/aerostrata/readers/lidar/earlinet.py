@@ -9,9 +9,11 @@ import numpy as np
 from aerostrata.arrays import Floats
 from aerostrata.errors import InputError
 from aerostrata.observations.lidar import OpticalProfile, OpticalQuantity
+from aerostrata.physics.atmosphere import standard_atmosphere
+from aerostrata.physics.molecules import molecular_backscatter
 from aerostrata.readers.format import Format, Reading
 from aerostrata.readers.lidar.fields import gates, metres, profiles
-from aerostrata.readers.lidar.scc import instrument_and_site, periods
+from aerostrata.readers.lidar.scc import cloud_mask, instrument_and_site, periods
 from aerostrata.readers.lidar.units import Dimension
 from aerostrata.readers.netcdf import scalar, values
 from aerostrata.readers.source import Source
@@ -62,9 +64,7 @@ def _group_profiles(root: netCDF4.Dataset, group: netCDF4.Dataset) -> Iterator[O
         stored = profiles(group, name, vertical, dimension)[..., levels]
         return stored.reshape(len(wavelengths), len(start), len(height_m))
 
-    cloud = None
-    if "cloud_mask" in group.variables:
-        cloud = profiles(group, "cloud_mask", vertical)[:, levels] > 0
+    cloud = cloud_mask(group, vertical)
     for name, (quantity, dimension) in _QUANTITIES.items():
         if name not in group.variables:
             continue
@@ -72,6 +72,12 @@ def _group_profiles(root: netCDF4.Dataset, group: netCDF4.Dataset) -> Iterator[O
         has_error = f"error_{name}" in group.variables
         error = field(f"error_{name}", dimension) if has_error else np.full_like(value, np.nan)
         for index in np.flatnonzero(np.isfinite(value).any(axis=(1, 2))):
+            if quantity == "backscatter" and (
+                excess := _reference_excess(root, wavelengths[index])
+            ):
+                air = standard_atmosphere(height_m + site.altitude_m)
+                doubt = excess * molecular_backscatter(wavelengths[index], *air)
+                error[index] = np.hypot(np.nan_to_num(error[index]), doubt)
             method, assumed = _retrieval(root, index, wavelengths[index])
             elastic_backscatter = quantity == "backscatter" and method == "elastic"
             yield OpticalProfile(
@@ -85,20 +91,33 @@ def _group_profiles(root: netCDF4.Dataset, group: netCDF4.Dataset) -> Iterator[O
                 height_m=height_m,
                 value=value[index],
                 uncertainty=None if np.isnan(error[index]).all() else error[index],
-                cloud=cloud,
+                cloud=None if cloud is None else cloud[:, levels],
                 lidar_ratio_sr=np.full(len(start), assumed) if elastic_backscatter else None,
             )
+
+
+def _backscatter_notes(root: netCDF4.Dataset, wavelength_nm: float) -> netCDF4.Dataset:
+    groups = root["meta_data"].groups if "meta_data" in root.groups else {}
+    return groups.get(f"backscatter_{wavelength_nm:.0f}", root)
+
+
+def _reference_excess(root: netCDF4.Dataset, wavelength_nm: float) -> float:
+    """Return the particle backscatter assumed in the reference range, as a share of the air's.
+
+    The assumption raises the whole profile by about that much, so it counts as an uncertainty.
+    """
+    holder = _backscatter_notes(root, wavelength_nm)
+    ratio = scalar(holder, "backscatter_calibration_value", "calibration_value")
+    return ratio - 1 if 1 < ratio < 3 else 0.0
 
 
 def _retrieval(
     root: netCDF4.Dataset, index: int, wavelength_nm: float
 ) -> tuple[Literal["raman", "elastic", "unknown"], float]:
     """Return how backscatter was retrieved at a wavelength, and any lidar ratio assumed for it."""
-    holder, code = root, np.nan
-    if "meta_data" in root.groups:
-        holder = root["meta_data"].groups.get(f"backscatter_{wavelength_nm:.0f}", root)
-        code = scalar(holder, "retrieval_method")
-    elif "backscatter_evaluation_method" in root.variables:
+    holder = _backscatter_notes(root, wavelength_nm)
+    code = scalar(holder, "retrieval_method")
+    if "backscatter_evaluation_method" in root.variables:
         code = values(root, "backscatter_evaluation_method").ravel()[index]
     assumed = np.array([])
     if "assumed_particle_lidar_ratio" in holder.variables:

@@ -11,7 +11,7 @@ from aerostrata.errors import NoDataError
 from aerostrata.observations.lidar import Crosstalk, LidarSignal, Polarization, Scattering
 from aerostrata.readers.format import Format, Reading
 from aerostrata.readers.lidar.fields import beam_zenith, gates, metres, per_record, profiles
-from aerostrata.readers.lidar.scc import instrument_and_site, periods
+from aerostrata.readers.lidar.scc import cloud_mask, instrument_and_site, periods
 from aerostrata.readers.netcdf import scalar, values
 from aerostrata.readers.source import Source
 
@@ -67,9 +67,8 @@ def _read(source: Source, reading: Reading) -> Iterator[LidarSignal]:
 
 
 def _cloud_range(dataset: netCDF4.Dataset, range_m: Floats) -> Floats:
-    if "cloud_mask" not in dataset.variables:
+    if (cloud := cloud_mask(dataset, "level")) is None:
         return np.array(np.nan)
-    cloud = profiles(dataset, "cloud_mask", "level") > 0
     return np.where(cloud.any(axis=1), range_m[cloud.argmax(axis=1)], np.nan)
 
 

@@ -18,7 +18,7 @@ from aerostrata.readers.lidar.units import Dimension
 from aerostrata.readers.netcdf import attribute, times
 from aerostrata.readers.source import Source
 
-_SIGNAL = re.compile(r"attenuated_backscatter_(\d+)nm")
+_SIGNAL = re.compile(r"(?:NR_|OC_)?attenuated_backscatter_(\d+)nm")
 _DEPOLARIZATION = re.compile(r"volume_depolarization_ratio_(\d+)nm")
 _PROFILE = re.compile(r"(aerBsc|aerExt|volDepol|parDepol|pdr)_(klett|raman)_(\d+)")
 _QUANTITIES: dict[str, tuple[OpticalQuantity, Dimension]] = {
@@ -133,7 +133,7 @@ def _lowest_height_m(quantity: OpticalQuantity, method: str, overlap_m: float) -
 
 
 def _overlap_m(source: Source) -> float:
-    # The three variants have the same variables. The routine that wrote one is in its history.
+    # The variants' variables can have the same names. The routine that wrote one is in `history`.
     history = attribute(source.netcdf, "history")
     variant = re.search(r"(?:_|Save)(NR|OC)(?:_|[A-Z])", f"{history} {source.path.name}")
     return _OVERLAP_M[variant[1] if variant else ""]

@@ -1,0 +1,155 @@
+"""Particle optics for hours whose lidar files already hold retrieved profiles."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from aerostrata.arrays import Floats
+from aerostrata.errors import UnavailableError
+from aerostrata.flags import Quality
+from aerostrata.observations.lidar import OpticalQuantity
+from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.lidar.gridded import Gridded, clean_air, profile_on_grid, wavelengths_of
+from aerostrata.pipeline.results.lidar import Optics
+from aerostrata.retrieval.lidar.beam import Beam, Estimate, Particles
+from aerostrata.retrieval.lidar.boundary_layer import boundary_layer_height
+from aerostrata.retrieval.lidar.inversion import DEFAULT_LIDAR_RATIO
+from aerostrata.retrieval.lidar.overlap import fill_below
+from aerostrata.retrieval.lidar.published import Completed, Measured, complete, screened
+
+__all__ = ["optics_from_profiles", "profile_on_grid", "wavelengths_of"]
+
+# Files state random errors. These shares are added for calibration and assumed lidar ratios.
+_RAMAN_BIAS, _ELASTIC_BIAS = 0.08, 0.15
+# Noise above which a coefficient tells nothing about aerosol: m-1, and m-1 sr-1.
+_EXTINCTION_NOISE, _BACKSCATTER_NOISE = 4e-5, 1.5e-6
+# From higher up than this, a value says nothing of the air at the ground.
+_HIGHEST_FILL_M = 2000.0
+
+
+def optics_from_profiles(context: Context) -> Optics:
+    """Return extinction and backscatter at each wavelength that the hour's files have either of."""
+    wavelengths = wavelengths_of(context, "extinction", "backscatter")
+    if not wavelengths:
+        raise UnavailableError("the lidar's files have neither extinction nor backscatter")
+    grids = [
+        (_on_grid(context, "extinction", line), _on_grid(context, "backscatter", line))
+        for line in wavelengths
+    ]
+    # A cloud that one quantity shows spoils them all.
+    hidden = np.any([grid.hidden for pair in grids for grid in pair], axis=0)
+    profiles = [
+        [
+            _profile(context, line, slot, *(replace(grid, hidden=hidden) for grid in pair))
+            for line, pair in zip(wavelengths, grids, strict=True)
+        ]
+        for slot in range(len(context.slots))
+    ]
+
+    def stacked(quantity: str, part: str) -> Floats:
+        return np.array([[getattr(getattr(p, quantity), part) for p in row] for row in profiles])
+
+    backscatter = stacked("backscatter", "value")
+    flags = np.array([[profile.flags for profile in row] for row in profiles], np.int32)
+    measured = np.isfinite(backscatter) & (flags & Quality.FILLED_BELOW_OVERLAP == 0)
+    # The wavelength nearest 532 nm, among those with values, gives the layer heights.
+    distance = np.abs(np.array(wavelengths) - 532) + 1e4 * ~measured.any(axis=2)
+    main = np.arange(len(profiles)), distance.argmin(axis=1)
+    noise = np.array([np.nan_to_num(pair[1].uncertainty) for pair in grids]).swapaxes(0, 1)
+    layer_m, layer_uncertainty_m = boundary_layer_height(
+        context.height, np.where(measured, backscatter, np.nan)[main], noise[main]
+    )
+    lowest_m = np.where(measured[main], context.height, np.nan)
+    return Optics(
+        wavelength_nm=np.array(wavelengths),
+        extinction=stacked("extinction", "value"),
+        extinction_uncertainty=stacked("extinction", "uncertainty"),
+        backscatter=backscatter,
+        backscatter_uncertainty=stacked("backscatter", "uncertainty"),
+        lidar_ratio=stacked("lidar_ratio", "value"),
+        lidar_ratio_uncertainty=stacked("lidar_ratio", "uncertainty"),
+        flags=flags,
+        boundary_layer_height_m=layer_m,
+        boundary_layer_height_uncertainty_m=layer_uncertainty_m,
+        lowest_measured_height_m=np.fmin.reduce(lowest_m, axis=1),
+    )
+
+
+def _on_grid(context: Context, quantity: OpticalQuantity, wavelength_nm: float) -> Gridded:
+    if found := profile_on_grid(context, quantity, wavelength_nm):
+        return found
+    nothing = np.full((len(context.slots), len(context.height)), np.nan)
+    nowhere = np.zeros(nothing.shape, bool)
+    return Gridded(nothing, nothing, nowhere, nowhere, nowhere, nothing[:, 0])
+
+
+def _profile(
+    context: Context, wavelength_nm: float, slot: int, extinction: Gridded, backscatter: Gridded
+) -> Completed:
+    height, hidden = context.height, extinction.hidden[slot]
+
+    def measured(grid: Gridded, noise_limit: float) -> Measured:
+        stated = Measured(grid.value[slot], grid.uncertainty[slot]).where(~hidden)
+        clean = screened(stated, height, noise_limit)
+        bias = np.where(grid.raman[slot], _RAMAN_BIAS, _ELASTIC_BIAS) * clean.value
+        return Measured(clean.value, np.hypot(clean.uncertainty, bias))
+
+    assumed = _assumed_ratio(float(backscatter.lidar_ratio_sr[slot]))
+    alpha, beta = measured(extinction, _EXTINCTION_NOISE), measured(backscatter, _BACKSCATTER_NOISE)
+    profile = _to_the_ground(
+        complete(alpha, beta, height, assumed), clean_air(context, wavelength_nm)[0]
+    )
+    missing = np.isnan(profile.extinction.value)
+    offered = np.isfinite(extinction.value[slot]) | np.isfinite(backscatter.value[slot])
+    base = height[hidden][0] if hidden.any() else np.inf
+    reason = np.select(
+        [hidden & (height < base + 150), hidden, offered],
+        [Quality.CLOUD, Quality.ABOVE_CLOUD, Quality.LOW_SIGNAL],
+        Quality.NO_DATA,
+    )
+    partly = extinction.partly_hidden[slot] | backscatter.partly_hidden[slot]
+    flags = np.where(missing, reason, profile.flags | partly * Quality.PARTLY_SCREENED)
+    return replace(profile, flags=flags)
+
+
+def _assumed_ratio(in_file_sr: float) -> Estimate:
+    if np.isnan(in_file_sr):
+        return DEFAULT_LIDAR_RATIO
+    return Estimate(in_file_sr, DEFAULT_LIDAR_RATIO.uncertainty)
+
+
+def _to_the_ground(profile: Completed, beam: Beam) -> Completed:
+    height_m = beam.height_m
+    known = np.isfinite(profile.backscatter.value)
+    first = int(known.argmax())
+    if not known.any() or height_m[first] > _HIGHEST_FILL_M:
+        return profile
+    zero, below = np.zeros(len(height_m)), height_m < height_m[first]
+    usual = DEFAULT_LIDAR_RATIO
+    ratio = profile.lidar_ratio.otherwise(Measured(zero + usual.value, zero + usual.uncertainty))
+
+    def filled(backscatter: Floats) -> Particles:
+        particles = Particles(
+            backscatter=backscatter,
+            backscatter_noise=zero,
+            backscatter_bias=profile.backscatter.uncertainty,
+            lidar_ratio=ratio.value,
+            lidar_ratio_uncertainty=ratio.uncertainty,
+            extinction_bias=profile.extinction.uncertainty,
+            flags=profile.flags,
+        )
+        return fill_below(particles, beam)
+
+    # Measured extinction need not be the ratio times backscatter, so each is carried down alone.
+    beta = filled(profile.backscatter.value)
+    alpha = filled(profile.extinction.value / ratio.value[first])
+    return Completed(
+        extinction=profile.extinction.otherwise(
+            Measured(alpha.extinction, alpha.extinction_uncertainty).where(below)
+        ),
+        backscatter=Measured(beta.backscatter, beta.backscatter_uncertainty),
+        lidar_ratio=profile.lidar_ratio.otherwise(
+            Measured(beta.lidar_ratio, beta.lidar_ratio_uncertainty).where(below)
+        ),
+        flags=beta.flags,
+    )
