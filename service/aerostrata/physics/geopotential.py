@@ -36,9 +36,9 @@ def hypsometric_altitude(
     If the known pressure lies outside the levels, the nearest level's temperature bridges the gap.
     """
     depth = np.log(known_pressure_pa / pressure_pa)
-    scale_height = DRY_AIR_CONSTANT * temperature_k / GRAVITY
-    thickness = np.diff(depth) * (scale_height[1:] + scale_height[:-1]) / 2
+    nodes = np.sort(np.append(depth, 0.0))
+    scale_height = DRY_AIR_CONSTANT * np.interp(nodes, depth, temperature_k) / GRAVITY
+    thickness = np.diff(nodes) * (scale_height[1:] + scale_height[:-1]) / 2
     rise = np.concatenate([[0.0], np.cumsum(thickness)])
-    nearest = np.clip(0.0, depth[0], depth[-1])
-    known = np.interp(nearest, depth, rise) - nearest * np.interp(nearest, depth, scale_height)
-    return geometric_altitude(rise - known + geopotential_height(known_altitude_m))
+    above_known = np.interp(depth, nodes, rise) - np.interp(0.0, nodes, rise)
+    return geometric_altitude(above_known + geopotential_height(known_altitude_m))

@@ -95,7 +95,7 @@ def _assumed(altitude: Floats, settings: Weather) -> dict[str, Estimate]:
         ),
         "relative_humidity": Estimate(
             np.interp(height, steps, (near, min(near, 40), min(near, 30), min(near, 10))),
-            np.interp(height, steps, (spread, 28, 22, 15)),
+            np.interp(height, (1e3, 2e3, *steps[1:]), (spread, 30, 30, 22, 15)),
             far,
         ),
     }
@@ -111,11 +111,13 @@ def _known_pressure(
         if pair := pressure_near(profile, place.altitude_m):
             bridged = abs(pair[1] - place.altitude_m)
             options.append((1e-3 + 2e-4 * profile.age_s / HOUR + 2e-6 * bridged, pair))
-    # Many weather stations report pressure reduced to sea level, which is not the air's.
     expected_error, (expected, at_m) = min(options)
     if sensor:
         expected *= float(np.divide(*standard_atmosphere([sensor.altitude_m, at_m])[0]))
-        if sensor.value / expected - 1 < 4 * expected_error:
+        excess = (sensor.value / expected - 1) / expected_error
+        # Many stations report pressure reduced to sea level, which is too high. One that is too
+        # low is still the best there is if nobody has said how high the station stands.
+        if excess < 4 and (excess > -8 or place.altitude_m == 0):
             options.append((1.5e-3 * sensor.inflation, (sensor.value, sensor.altitude_m)))
     error, pair = min(options)
     return pair, error

@@ -28,6 +28,9 @@ def overlay(under: Estimate, over: Estimate, altitude: Floats, fade_m: float) ->
     nearest = np.flatnonzero(over.outside_m == over.outside_m.min())
     edge = np.clip(np.arange(len(altitude)), nearest[0], nearest[-1])
     weight = np.exp(-over.outside_m / fade_m)
+    # Across a wide gap between its levels, `over` yields to a profile that knows better.
+    rival = under.outside_m == 0
+    weight[rival] *= np.minimum(1, under.error[rival] / over.error[rival]) ** 4
     blended = under.value + weight * (over.value - under.value[edge])
     error = np.sqrt((weight * over.error) ** 2 + (1 - weight**2) * under.error**2)
     alone = np.isnan(blended) & (over.outside_m <= fade_m)

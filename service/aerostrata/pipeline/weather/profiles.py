@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from aerostrata.arrays import Floats
 from aerostrata.observations.base import Observation
@@ -13,7 +14,13 @@ from aerostrata.physics.geopotential import hypsometric_altitude, standard_tempe
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.results.place import Place
 from aerostrata.pipeline.weather.estimates import Estimate
-from aerostrata.pipeline.weather.quantities import KIND_ERROR, KM_PER_HOUR, QUANTITIES, Quantity
+from aerostrata.pipeline.weather.quantities import (
+    FREE_AIR_M,
+    KIND_ERROR,
+    KM_PER_HOUR,
+    QUANTITIES,
+    Quantity,
+)
 from aerostrata.times import HOUR
 
 _LONGEST_BRIDGE_S = 12 * HOUR
@@ -40,13 +47,16 @@ class Candidate:
     age_s: float
     snapshots: tuple[Snapshot, ...]
 
-    def error(self, quantity: Quantity, gap_m: Floats | float = 0.0) -> Floats:
-        """Return the standard deviation at `gap_m` from the nearest level."""
+    def error(
+        self, quantity: Quantity, height_m: ArrayLike = 0.0, gap_m: Floats | float = 0.0
+    ) -> Floats:
+        """Return the error at a height above ground, `gap_m` from the nearest level."""
         # Interpolating between two records leaves far less error than holding one.
         staleness = self.age_s / len(self.snapshots) ** 2 + self.distance_km / KM_PER_HOUR * HOUR
         lost = -np.expm1(-staleness / quantity.memory_s - (gap_m / quantity.depth_m) ** 2)
+        unrelated = np.interp(np.asarray(height_m), FREE_AIR_M, quantity.unrelated)
         fresh = quantity.measured * KIND_ERROR[self.kind]
-        return np.asarray(np.sqrt(fresh**2 + lost * (quantity.unrelated**2 - fresh**2)))
+        return np.asarray(np.sqrt(fresh**2 + lost * (unrelated**2 - fresh**2)))
 
 
 def candidates(context: Context, place: Place, name: str) -> list[Candidate]:
@@ -93,7 +103,7 @@ def on_grid(
         above = np.searchsorted(levels, inside).clip(1, len(levels) - 1)
         gap += snapshot.weight * np.minimum(levels[above] - inside, inside - levels[above - 1])
         outside = np.maximum(outside, np.abs(altitude - inside))
-    return Estimate(value, candidate.error(QUANTITIES[name], gap), outside)
+    return Estimate(value, candidate.error(QUANTITIES[name], altitude - altitude[0], gap), outside)
 
 
 def pressure_near(candidate: Candidate, altitude_m: float) -> tuple[float, float] | None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from aerostrata.errors import NoDataError
 from aerostrata.observations.column import ColumnProperties, OpticalDepth
+from aerostrata.readers.filled import filled
 from aerostrata.readers.format import Format, Reading
 from aerostrata.readers.photometer.aeronet_table import CLOCK, DATE, read_sites
 from aerostrata.readers.photometer.channels import AOD_RANGE, numbered, series, within
@@ -41,25 +42,27 @@ def _read_aod(source: Source, reading: Reading) -> Iterator[OpticalDepth]:
         measured = np.isfinite(aod).any(axis=0)
         nominal = np.array(list(channels))[measured]
         stated = 1e3 * within(table, [exact.get(wavelength) for wavelength in nominal], (0.2, 3))
-        yield OpticalDepth(
+        found = OpticalDepth(
             **rows.identity,
             wavelength_nm=nominal,
             aod=aod[:, measured],
             exact_wavelength_nm=np.where(np.abs(stated / nominal - 1) < 0.03, stated, nominal),
             air_mass=series(table, _AIR_MASS, (0.99, 40)),
             water_vapour_m=series(table, _WATER, (0, 12)) / 100,
-        ).select(np.isfinite(aod).any(axis=1))
+        )
+        yield filled(found, [aod])
 
 
 def _read_sda(source: Source, reading: Reading) -> Iterator[ColumnProperties]:
     for rows in read_sites(source, reading, _MODE.fullmatch):
         modes = {name: series(rows.table, heading, AOD_RANGE) for name, heading in _MODES.items()}
-        yield ColumnProperties(
+        found = ColumnProperties(
             **rows.identity,
             method="deconvolution",
             wavelength_nm=np.array([500.0]),
             spectral={name: values[:, np.newaxis] for name, values in modes.items()},
-        ).select(np.isfinite(list(modes.values())).any(axis=0))
+        )
+        yield filled(found, modes.values())
 
 
 FORMATS = (

@@ -7,6 +7,7 @@ import numpy as np
 
 from aerostrata.arrays import Floats
 from aerostrata.observations.column import ColumnProperties
+from aerostrata.readers.filled import filled
 from aerostrata.readers.format import Format, Reading
 from aerostrata.readers.photometer.aeronet_table import CLOCK, DATE, read_sites
 from aerostrata.readers.photometer.channels import AOD_RANGE, numbered, series, within
@@ -92,21 +93,20 @@ def _read(source: Source, reading: Reading) -> Iterator[ColumnProperties]:
         }
         bins = numbered(table, _RADIUS)
         volume = _MICROMETRE * within(table, list(bins.values()), (0, 30))
-        filled = np.isfinite(np.column_stack([*spectral.values(), *scalar.values(), volume]))
-        # Phase functions come for the fine and the coarse mode too, under the same time.
-        total = (
-            np.isin(table.text(_PHASE_MODE), ["Fine", "Coarse"], invert=True)
-            if _PHASE_MODE in table
-            else True
-        )
-        yield ColumnProperties(
+        properties = ColumnProperties(
             **rows.identity,
             wavelength_nm=np.array(wavelengths or _NOMINAL_NM),
             spectral=spectral,
             scalar=scalar,
             radius_m=_MICROMETRE * np.array(list(bins)) if bins else None,
             volume_distribution_m=volume if bins else None,
-        ).select(filled.any(axis=1) & total)
+        )
+        if _PHASE_MODE in table:
+            # Phase functions come for the fine and the coarse mode too, under the same time.
+            modes = [mode.casefold() for mode in table.text(_PHASE_MODE)]
+            yield properties.select(~np.isin(modes, ["fine", "coarse"]))
+        else:
+            yield filled(properties, [*spectral.values(), *scalar.values(), volume])
 
 
 def _nominal(wavelength_nm: float) -> float:

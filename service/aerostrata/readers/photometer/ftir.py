@@ -9,6 +9,7 @@ from aerostrata.arrays import Floats
 from aerostrata.errors import InputError
 from aerostrata.observations.base import Site
 from aerostrata.observations.column import OpticalDepth, SolarIntensity
+from aerostrata.readers.filled import filled
 from aerostrata.readers.format import Format, Reading
 from aerostrata.readers.photometer.channels import AOD_RANGE, numbered, series, within
 from aerostrata.readers.source import Source
@@ -27,7 +28,7 @@ def _read_aod(source: Source, reading: Reading) -> Iterator[OpticalDepth]:
     wavelength, errors = np.array(list(channels)), numbered(table, _UNCERTAINTY)
     aod = within(table, list(channels.values()), AOD_RANGE)
     uncertainty = within(table, [errors.get(nm) for nm in channels], (1e-6, 1))
-    yield OpticalDepth(
+    found = OpticalDepth(
         instrument="FTIR",
         site=_site(table),
         start=time,
@@ -38,7 +39,8 @@ def _read_aod(source: Source, reading: Reading) -> Iterator[OpticalDepth]:
         exact_wavelength_nm=np.tile(wavelength, (len(table), 1)),
         uncertainty=uncertainty if errors else None,
         air_mass=series(table, "airmass", (0.99, 40)) if "air_mass" in table else None,
-    ).select(np.isfinite(aod).any(axis=1))
+    )
+    yield filled(found, [aod])
 
 
 def _read_intensity(source: Source, reading: Reading) -> Iterator[SolarIntensity]:
@@ -47,7 +49,7 @@ def _read_intensity(source: Source, reading: Reading) -> Iterator[SolarIntensity
     pressure = 100 * series(table, r"pressure(\(?hpa\)?)?", (300, 1100))
     if np.isnan(pressure).all() and re.compile("pressure.*") in table:
         reading.note("pressure is left out: it must be headed pressure_hpa and be in hPa")
-    yield SolarIntensity(
+    found = SolarIntensity(
         instrument="FTIR",
         site=_site(table),
         start=time,
@@ -55,7 +57,8 @@ def _read_intensity(source: Source, reading: Reading) -> Iterator[SolarIntensity
         wavelength_nm=np.array(list(channels)),
         intensity=intensity,
         pressure_pa=pressure if np.isfinite(pressure).any() else None,
-    ).select(np.isfinite(intensity).any(axis=1))
+    )
+    yield filled(found, [intensity])
 
 
 def _table(

@@ -7,6 +7,7 @@ import numpy as np
 from aerostrata.arrays import Floats
 from aerostrata.observations.base import Observation
 from aerostrata.observations.column import ModelMixingRatio, ModelOpticalDepth
+from aerostrata.readers.filled import filled
 from aerostrata.readers.format import Reading
 from aerostrata.readers.weather.grid import Cell
 from aerostrata.readers.weather.model_levels import level_pressure
@@ -65,14 +66,15 @@ def _optical_depths(cell: Cell, reading: Reading) -> Iterator[Observation]:
     if set(aod) == {"total"}:
         reading.note("only the total optical depth is given, which says nothing of composition")
     if aod:
-        yield ModelOpticalDepth(
+        found = ModelOpticalDepth(
             instrument=cell.model,
             site=cell.location.site,
             start=cell.time,
             end=cell.time,
             aod=aod,
             spread=spread,
-        ).select(np.isfinite(list(aod.values())).any(axis=0))
+        )
+        yield filled(found, aod.values())
 
 
 def _mixing_ratios(cell: Cell, reading: Reading) -> Iterator[Observation]:
@@ -87,14 +89,15 @@ def _mixing_ratios(cell: Cell, reading: Reading) -> Iterator[Observation]:
         ratios[species] = dry * _summed(cell.fields, present, limit=1e-3)
     if ratios:
         upward = np.argsort(-cell.level)
-        yield ModelMixingRatio(
+        found = ModelMixingRatio(
             instrument=cell.model,
             site=cell.location.site,
             start=cell.time,
             end=cell.time,
             pressure_pa=level_pressure(cell, reading)[:, upward],
             mixing_ratio={species: ratio[:, upward] for species, ratio in ratios.items()},
-        ).select(np.isfinite(list(ratios.values())).any(axis=(0, 2)))
+        )
+        yield filled(found, ratios.values())
 
 
 def _summed(fields: dict[str, Floats], names: set[str], *, limit: float) -> Floats:

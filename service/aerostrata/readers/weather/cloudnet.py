@@ -17,6 +17,7 @@ from aerostrata.physics.humidity import (
     humidity_from_specific,
     humidity_over_water,
 )
+from aerostrata.readers.filled import filled
 from aerostrata.readers.format import Format, Reading
 from aerostrata.readers.source import Source
 from aerostrata.readers.weather.levels import from_the_ground_up, plausible
@@ -76,7 +77,7 @@ def _read(source: Source, reading: Reading) -> Iterator[WeatherProfile]:
         kind="analysis" if gdas else "reanalysis" if "ERA5" in model else "forecast",
         values=from_the_ground_up(found),
     )
-    yield profile.select(np.isfinite(found["altitude"]).any(axis=1))
+    yield filled(profile, [found["altitude"]])
 
 
 def _above_sea_level(dataset: "Dataset", reading: Reading, *, gdas: bool) -> Floats:

@@ -96,15 +96,15 @@ def cells(data: bytes, names: Collection[str], reading: Reading) -> Iterator[Cel
         )
 
 
-def _name(message: "eccodes.Message") -> str | None:
+def _name(message: "eccodes.Message") -> str:
     name = str(message.get("shortName"))
     projected = message.get("gridType") not in {"regular_ll", "regular_gg", "reduced_gg"}
     if name in {"u", "v", "10u", "10v"} and projected and message.get("uvRelativeToGrid", 0):
-        return None  # These components do not point east and north.
+        return ""  # These components do not point east and north.
     if name == "aod":
         scale = 10.0 ** (9 - message.get("scaleFactorOfFirstWavelength", 0))
         wavelength_nm = message.get("scaledValueOfFirstWavelength", 0) * scale
-        return _SPECIES.get(message.get("aerosolType")) if 540 < wavelength_nm < 560 else None
+        return _SPECIES.get(message.get("aerosolType"), "") if 540 < wavelength_nm < 560 else ""
     return _RENAMED.get(name, name)
 
 

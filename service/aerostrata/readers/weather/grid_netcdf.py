@@ -32,7 +32,8 @@ def cells(dataset: Dataset, names: Collection[str], model: str, reading: Reading
     )
     location = locate(latitude.ravel(), longitude.ravel(), reading)
     rows, columns = np.unravel_index(location.points, latitude.shape)
-    chosen = dict.fromkeys(north.dimensions, rows) | dict.fromkeys(east.dimensions, columns)
+    chosen: dict[str, Ints] = dict.fromkeys(north.dimensions, rows)
+    chosen |= dict.fromkeys(east.dimensions, columns)
     time = times(dataset, clock.name)
     issued = _issued(dataset, clock, time)
     kind: ProfileKind = "forecast" if np.any(time > issued) else "reanalysis"

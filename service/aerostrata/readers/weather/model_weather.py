@@ -22,6 +22,7 @@ from aerostrata.physics.humidity import (
     humidity_over_water,
     virtual_temperature,
 )
+from aerostrata.readers.filled import filled
 from aerostrata.readers.format import Reading
 from aerostrata.readers.weather.grid import Cell
 from aerostrata.readers.weather.levels import from_the_ground_up, plausible
@@ -48,8 +49,9 @@ def weather_in(cell: Cell, reading: Reading) -> Iterator[Observation]:
         else:
             found = list(_profiles(cell, reading))
     for observation in found:
-        filled = [np.isfinite(a).reshape(len(a), -1) for a in observation.values.values()]
-        yield observation.select(np.hstack(filled).any(axis=1))
+        # The pressures of the levels are there even when the fields are not.
+        fixed = "pressure" if cell.level_kind == "pressure" else None
+        yield filled(observation, [a for name, a in observation.values.items() if name != fixed])
 
 
 def _surface(cell: Cell, reading: Reading) -> Iterator[SurfaceWeather | WeatherProfile]:
@@ -57,7 +59,7 @@ def _surface(cell: Cell, reading: Reading) -> Iterator[SurfaceWeather | WeatherP
     values = {ours: fields[name] for name, ours in _SURFACE.items() if name in fields}
     if {"d2m", "t2m"} <= set(fields):
         values["relative_humidity"] = humidity_from_dew_point(fields["d2m"], fields["t2m"])
-    height = np.ravel(fields["z"] / GRAVITY if "z" in fields else fields.get("orog", []))
+    height = np.ravel(fields["z"] / GRAVITY if "z" in fields else fields.get("orog", np.nan))
     height = height[np.isfinite(height)]
     if values and cell.location.distance_km > _SURFACE_REACH_KM:
         reading.note("the grid is too coarse for its surface weather to be the station's")
@@ -110,7 +112,7 @@ def _profiles(cell: Cell, reading: Reading) -> Iterator[SurfaceWeather | Weather
 
 
 def _humidity(cell: Cell, pressure: Floats, reading: Reading) -> Floats:
-    """Return humidity over water. Specific humidity is preferred: it needs no convention on ice."""
+    """Return humidity over water. It comes from `q` where the file has no `r`."""
     blank = np.full_like(pressure, np.nan)
     temperature, relative = cell.fields.get("t", blank), cell.fields.get("r", blank)
     if "q" in cell.fields and not {"t", "r"} & set(cell.fields):
@@ -123,7 +125,7 @@ def _humidity(cell: Cell, pressure: Floats, reading: Reading) -> Floats:
         )
     humidity = humidity_from_specific(cell.fields.get("q", blank), pressure, temperature)
     # Packed in 16 bits, the stratosphere's specific humidity is noise around zero.
-    return np.where(np.isnan(humidity), relative, np.maximum(humidity, 0))
+    return np.where(np.isnan(relative), humidity.clip(0, 100), relative)
 
 
 def _stacked(cell: Cell, pressure: Floats, humidity: Floats, reading: Reading) -> Floats:
