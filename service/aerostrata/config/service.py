@@ -112,6 +112,8 @@ class Service(Section):
     """Shortest interval between drawings of a day that keeps changing."""
     task_timeout_seconds: float = Field(300.0, gt=0)
     """The worker is killed if one task takes longer."""
+    keep_pictures_days: int | None = Field(None, ge=1)
+    """Delete our own pictures of days older than this. Products are never deleted."""
     lidar_cache_mb: float = Field(2000.0, ge=0)
     """Decoded lidar records kept in the ledger. Older ones are read from the inbox when needed."""
 

@@ -33,3 +33,9 @@ def find_products(
         if match := name.fullmatch(path.name):
             year, month, date, hour = (int(part or 0) for part in match.groups()[1:])
             yield match[1], int(datetime(year, month, date, hour, tzinfo=UTC).timestamp())
+
+
+def is_published_path(station: str, path: str) -> bool:
+    """Whether a relative path has the form of one of the station's products or pictures."""
+    form = rf"\d{{4}}/\d\d/\d\d/{re.escape(station)}_\w+\.(nc|png)"
+    return re.fullmatch(form, path) is not None

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 from aerostrata.times import utc
@@ -13,6 +14,15 @@ def valid_assets(state: Path, kind: str, time: float) -> list[Path]:
     """Return the folders of one kind that are valid at a POSIX time, newest first."""
     folders = (state / "assets" / kind).glob("[0-9]*Z-*")
     return sorted((f for f in folders if f.name.partition("-")[0] <= _stamp(time)), reverse=True)
+
+
+def newest_assets(state: Path) -> dict[str, float]:
+    """Return for each kind the POSIX time from which its newest folder is valid."""
+    folders = sorted((state / "assets").glob("*/[0-9]*Z-*"))
+    return {
+        folder.parent.name: datetime.fromisoformat(folder.name.partition("-")[0]).timestamp()
+        for folder in folders
+    }
 
 
 @contextmanager

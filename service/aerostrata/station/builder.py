@@ -11,7 +11,7 @@ import structlog
 
 from aerostrata.config import Config
 from aerostrata.errors import UsageError
-from aerostrata.pipeline.plan import PICTURES, PUBLICATIONS, STAGES, Publication
+from aerostrata.pipeline.plan import PICTURES, POSITION, PUBLICATIONS, STAGES, Publication
 from aerostrata.products.naming import picture_path
 from aerostrata.station import publisher
 from aerostrata.station.atomic import write_atomically
@@ -27,6 +27,9 @@ _RUN_STAGE = "aerostrata.station.jobs.compute:run_stage"
 _MAKE_PRODUCT = "aerostrata.station.jobs.publish:make_product"
 _DRAW_DAY = "aerostrata.products.quicklooks.album:draw_day"
 _ATTEMPTS = 3
+
+#: Told how much is done, and of how much.
+Progress = Callable[[int, int], None]
 
 log = structlog.get_logger()
 
@@ -93,7 +96,14 @@ class Builder:
             self._guarded(job.task, partial(self._conclude, job, reply))
         return len(tasks)
 
-    def drain(self, progress: Callable[[int, int], None]) -> None:
+    def read_all(self, progress: Progress) -> None:
+        """Read files until none is queued."""
+        done, total = 0, self.ledger.files.count("queued")
+        while count := self.read_files():
+            done += count
+            progress(done, total)
+
+    def drain(self, progress: Progress) -> None:
         """Run tasks until none is left, telling `progress` the periods done and their total."""
         total = self.ledger.queue.periods()
         shown = 0.0
@@ -158,18 +168,19 @@ class Builder:
         return queued
 
     def _is_frozen(self, task: Task) -> bool:
-        """Whether the task would replace part of a product with something made from less."""
-        for publication in PUBLICATIONS:
-            if publication.anchors[0] == task.stage.anchors[0]:
-                start = task.start - task.start % publication.period
-                product = self.ledger.products.get(publication.name, start)
-                return bool(
-                    product
-                    and task.stage.period <= publication.period
-                    and task.stage.name != "place"
-                    and publisher.is_made_from_more(self.ledger, product)
-                )
-        return False
+        """Whether the task would remake part of a product from less than it was made from."""
+        stage = task.stage
+        publication = next((p for p in PUBLICATIONS if p.anchors[0] in stage.anchors), None)
+        if publication is None or stage.period > publication.period or stage.name == "place":
+            return False
+        start = task.start - task.start % publication.period
+        product = self.ledger.products.get(publication.name, start)
+        if product and publisher.is_made_from_more(self.ledger, product):
+            return True
+        # Signals on a former grid are those whose files were gone when the grid was changed.
+        core = self.ledger.results.get(publication.core, start)
+        follows = POSITION[stage.name] > POSITION.get(publication.core, len(POSITION))
+        return bool(follows and core and core[1].grid != self._stamp.grid)
 
     def _stage_job(self, task: Task) -> _Job | None:
         ledger, stage, grid = self.ledger, task.stage, self._stamp.grid
@@ -185,8 +196,6 @@ class Builder:
         stored = ledger.results.get(stage.name, task.start)
         if inputs.uncached and stored and stored[0].state == "done":
             log.warning("files are gone: the stored result stands", period=iso(task.start))
-            if stored[1].grid != grid:
-                ledger.queue.drop_period(task.start)
             return None
         return _Job(task, Call(_RUN_STAGE, (stage.function, inputs)), partial(self._store, task))
 

@@ -2,7 +2,7 @@
 
 import math
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,7 @@ from aerostrata.errors import UsageError
 from aerostrata.pipeline.plan import PUBLICATIONS
 from aerostrata.products.naming import find_products
 from aerostrata.station import publisher
-from aerostrata.station.builder import Builder
+from aerostrata.station.builder import Builder, Progress
 from aerostrata.station.inbox import Inbox
 from aerostrata.station.ledger import Ledger
 from aerostrata.station.ledger.files import FileRow
@@ -20,8 +20,6 @@ from aerostrata.station.ledger.results import Trouble
 from aerostrata.station.workers import Call, Executor, Workers
 
 _SURVEY = "aerostrata.station.jobs.survey:survey"
-
-Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -69,19 +67,12 @@ def process(
     ):
         ledger.db.execute("PRAGMA synchronous = OFF")
         Inbox(config, ledger).scan(everything=True)
-        _read_all(Builder(config, ledger, executor), progress)
+        Builder(config, ledger, executor).read_all(progress)
         builder = Builder(_surveyed(config, ledger, executor), ledger, executor)
-        _read_all(builder, progress)
+        builder.read_all(progress)
         _inherit_overlapping(builder)
         builder.drain(progress)
         return _summary(builder.config, ledger)
-
-
-def _read_all(builder: Builder, progress: Progress) -> None:
-    done, total = 0, builder.ledger.files.count("queued")
-    while count := builder.read_files():
-        done += count
-        progress(done, total)
 
 
 def _surveyed(config: Config, ledger: Ledger, executor: Executor) -> Config:

@@ -1,6 +1,7 @@
 """Publishing, withdrawing and inheriting product files."""
 
 import json
+import math
 import shutil
 import time
 from collections.abc import Sequence
@@ -19,7 +20,7 @@ from aerostrata.station.ledger.products import Published
 from aerostrata.station.ledger.queue import Task
 from aerostrata.station.ledger.results import Outcome, Stamp
 from aerostrata.station.workers import Call, Executor
-from aerostrata.times import iso
+from aerostrata.times import DAY, iso
 
 _INHERIT = "aerostrata.station.jobs.publish:inherit"
 
@@ -48,6 +49,7 @@ class Draft(NamedTuple):
     """A product's revision, and its bytes unless the published file is already right."""
 
     revision: int
+    summary: str
     data: bytes | None
 
 
@@ -57,6 +59,7 @@ class Inheritance(NamedTuple):
     revision: int
     status: str
     published_at: float
+    summary: str
     input_records: str
     memory: Memory
 
@@ -114,7 +117,9 @@ def publish(ledger: Ledger, config: Config, task: Task, order: Order, draft: Dra
         log.info("published", path=str(order.path), revision=draft.revision, status=order.status)
     when = former.published_at if former and draft.data is None else time.time()
     path = order.path.relative_to(config.paths.products).as_posix()
-    ledger.products.put(Published(order.kind, task.start, path, draft.revision, order.status, when))
+    ledger.products.put(
+        Published(order.kind, task.start, path, draft.revision, order.status, when, draft.summary)
+    )
     if former is None or former.revision != draft.revision or former.inherited:
         ledger.queue.result_changed(task)
 
@@ -150,7 +155,7 @@ def inherit(
             for key, path, heir in zip(keys, paths, reply.value, strict=True):
                 if heir is None:
                     continue
-                ledger.products.put(Published(*key, path.as_posix(), *heir[:4]))
+                ledger.products.put(Published(*key, path.as_posix(), *heir[:-1]))
                 for name, start, grid, data in heir.memory:
                     if ledger.results.get(name, start) is None:
                         ledger.results.put(name, start, Outcome("done", "", data), Stamp("", grid))
@@ -162,3 +167,11 @@ def is_made_from_more(ledger: Ledger, product: Published) -> bool:
         return False
     have = ledger.records.counts(product.start, product.start + STAGES[product.kind].period)
     return any(have.get(name, 0) < had for name, had in json.loads(product.inherited).items())
+
+
+def queue_lost(ledger: Ledger, found: set[tuple[str, int]]) -> None:
+    """Queue products of the last week whose files are missing, as after a move of the folder."""
+    for publication in PUBLICATIONS:
+        if latest := ledger.products.latest(publication.name):
+            recent = ledger.products.between(publication.name, latest.start - 7 * DAY, math.inf)
+            ledger.queue.add(publication, (p.start for p in recent if p[:2] not in found))

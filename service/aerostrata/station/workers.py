@@ -83,7 +83,7 @@ class Workers:
         self.size = size
         #: How often a worker was replaced, by cause.
         self.restarts = {"recycled": 0, "timeout": 0, "crash": 0}
-        self._timeout_s = timeout_s
+        self.timeout_s = timeout_s
         self._stop = stop or threading.Event()
         self._wear = (max_calls, max_growth_mb)
         self._processes: dict[Connection, multiprocessing.process.BaseProcess] = {}
@@ -104,14 +104,14 @@ class Workers:
                 raise StoppedError
             while pending and len(running) < self.size:
                 number, call = pending.popleft()
-                running[self._send(call, running)] = (number, time.monotonic() + self._timeout_s)
+                running[self._send(call, running)] = (number, time.monotonic() + self.timeout_s)
             ready = wait(list(running), timeout=0.1)
             for pipe, (number, deadline) in list(running.items()):
                 if pipe in ready:
                     replies[number] = self._receive(pipe)
                 elif time.monotonic() > deadline:
                     self._retire(pipe, "timeout")
-                    replies[number] = Reply(error=f"took more than {self._timeout_s:g} s")
+                    replies[number] = Reply(error=f"took more than {self.timeout_s:g} s")
                 else:
                     continue
                 del running[pipe]

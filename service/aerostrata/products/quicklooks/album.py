@@ -28,7 +28,7 @@ def draw_day(folder: Path, station: str, start: int) -> dict[str, bytes | str | 
         for name, draw in pictures().items():
             try:
                 figure = draw(day)
-                album[name] = figure and _png(figure)
+                album[name] = None if figure is None else _png(figure)
             except Exception as error:  # noqa: BLE001
                 album[name] = f"{type(error).__name__}: {error}"
     return album

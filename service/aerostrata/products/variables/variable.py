@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 PROFILE = ("time", "height")
 SPECTRAL_PROFILE = ("time", "wavelength", "height")
 SERIES = ("time",)
+#: Where metrics and the status page sample profiles. 0 stands for the lowest level.
+SUMMARY_HEIGHTS_M = (0, 200, 500, 1000, 2000, 3000)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Making product files, and reading back those that are already there."""
 
 import hashlib
+import json
 from datetime import datetime
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from aerostrata.pipeline.assemble import assemble
 from aerostrata.products.netcdf import read_header, to_bytes
+from aerostrata.products.summary import summarise
 from aerostrata.records import decode, encode
 from aerostrata.station.inputs import Inputs
 from aerostrata.station.jobs.compute import context_of
@@ -18,12 +20,14 @@ def make_product(order: Order, inputs: Inputs) -> Draft:
     """Return the file's next revision, or no bytes if the one at `order.path` says the same."""
     context = context_of(inputs)
     product = assemble(order.kind, context, order.missing)
-    memory = encode([(*key, np.frombuffer(data, np.uint8)) for *key, data in order.memory])
+    summary = json.dumps(summarise(product), separators=(",", ":"))
+    results = [(*key, np.frombuffer(data, np.uint8)) for *key, data in order.memory]
+    memory = encode((summary, results))
     digest = hashlib.sha256(product.digest().encode() + memory).hexdigest()[:32]
     former = (read_header(order.path) or ({}, b""))[0]
     revision = max(int(former.get("revision", 0)), order.revision)
     if (former.get("values_digest"), former.get("status")) == (digest, order.status):
-        return Draft(int(former["revision"]), None)
+        return Draft(int(former["revision"]), summary, None)
     provenance: dict[str, str | float] = {
         "status": order.status,
         "revision": revision + 1,
@@ -34,7 +38,7 @@ def make_product(order: Order, inputs: Inputs) -> Draft:
     }
     if institution := context.config.station.institution:
         provenance["institution"] = institution
-    return Draft(revision + 1, to_bytes(product, provenance, memory))
+    return Draft(revision + 1, summary, to_bytes(product, provenance, memory))
 
 
 def inherit(paths: list[Path]) -> list[Inheritance | None]:
@@ -44,12 +48,14 @@ def inherit(paths: list[Path]) -> list[Inheritance | None]:
         if (header := read_header(path)) is None:
             return None
         attributes, memory = header
+        summary, results = decode(memory)
         return Inheritance(
             revision=int(attributes["revision"]),
             status=attributes["status"],
             published_at=datetime.fromisoformat(attributes["date_created"]).timestamp(),
+            summary=summary,
             input_records=attributes["input_records"],
-            memory=[(*key, data.tobytes()) for *key, data in decode(memory)],
+            memory=[(*key, data.tobytes()) for *key, data in results],
         )
 
     return [read(path) for path in paths]

@@ -82,9 +82,10 @@ CREATE TABLE products (
     revision INTEGER NOT NULL,
     status TEXT NOT NULL,
     published_at REAL NOT NULL,
+    summary TEXT NOT NULL,
     inherited TEXT,
     PRIMARY KEY (kind, start)
-) WITHOUT ROWID;
+);
 CREATE INDEX products_open ON products (start) WHERE status = 'provisional';
 PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;

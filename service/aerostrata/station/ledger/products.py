@@ -14,6 +14,8 @@ class Published(NamedTuple):
     revision: int
     status: str
     published_at: float
+    #: JSON: the few values that metrics and the status page show.
+    summary: str
     #: For a file that this ledger did not publish: its `input_records` attribute.
     inherited: str | None = None
 
@@ -39,6 +41,11 @@ class Products:
         row = self._db.execute(query, (kind,)).fetchone()
         return row and Published(*row)
 
+    def days(self) -> list[int]:
+        """Return the start of each day that has products, newest first."""
+        query = "SELECT DISTINCT start - start % 86400 FROM products ORDER BY 1 DESC"
+        return [day for (day,) in self._db.execute(query)]
+
     def provisional(self) -> list[Published]:
         """Return the products that are not yet complete."""
         query = "SELECT * FROM products WHERE status = 'provisional'"
@@ -46,7 +53,7 @@ class Products:
 
     def put(self, product: Published) -> None:
         """Record a publication."""
-        self._db.execute("REPLACE INTO products VALUES (?, ?, ?, ?, ?, ?, ?)", product)
+        self._db.execute("REPLACE INTO products VALUES (?, ?, ?, ?, ?, ?, ?, ?)", product)
 
     def delete(self, kind: str, start: int) -> None:
         """Record a withdrawal."""

@@ -1,5 +1,6 @@
 """The queue of stages that are out of date, and the order in which they are run."""
 
+import math
 import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -101,14 +102,11 @@ class Queue:
         key = (task.start, task.stage.name)
         self._db.execute("DELETE FROM queue WHERE (start, stage) = (?, ?)", key)
 
-    def drop_period(self, start: int) -> None:
-        """Take all tasks of an hour off the queue."""
-        self._db.execute("DELETE FROM queue WHERE start = ?1 AND due = ?1 + 3600", (start,))
-
     def postpone(self, task: Task, until: float, *, attempted: bool = False) -> None:
         """Hold a task back until a monotonic time."""
         self._db.execute(
-            "UPDATE queue SET not_before = ?, attempts = attempts + ? WHERE start = ? AND stage = ?",
+            """UPDATE queue SET not_before = ?, attempts = attempts + ?
+            WHERE (start, stage) = (?, ?)""",
             (until, attempted, task.start, task.stage.name),
         )
 
@@ -123,9 +121,13 @@ class Queue:
         """Return the monotonic time at which a task may run, if any is queued."""
         return self._db.execute("SELECT min(not_before) FROM queue").fetchone()[0]  # type: ignore[no-any-return]
 
-    def periods(self) -> int:
-        """Return the number of periods with queued work."""
-        return int(self._db.execute("SELECT count(DISTINCT start) FROM queue").fetchone()[0])
+    def periods(
+        self, start: float = 0, end: float = math.inf, *, with_pictures: bool = True
+    ) -> int:
+        """Return the number of periods that overlap a span and have queued work."""
+        query = """SELECT count(DISTINCT start) FROM queue
+            WHERE start < ? AND due > ? AND (? OR stage != 'pictures')"""
+        return int(self._db.execute(query, (end, start, with_pictures)).fetchone()[0])
 
     def _tasks(self, condition: str, values: tuple[float, ...]) -> list[Task]:
         query = f"SELECT stage, start, direct, attempts FROM queue WHERE {condition}"  # noqa: S608

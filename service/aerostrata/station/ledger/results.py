@@ -53,7 +53,8 @@ class Results:
     def get(self, stage: str, start: int) -> tuple[Outcome, Stamp] | None:
         """Return what is stored for one period."""
         row = self._db.execute(
-            "SELECT state, message, data, settings, grid FROM results WHERE stage = ? AND start = ?",
+            """SELECT state, message, data, settings, grid FROM results
+            WHERE (stage, start) = (?, ?)""",
             (stage, start),
         ).fetchone()
         return row and (Outcome(*row[:3]), Stamp(*row[3:]))

@@ -1,0 +1,14 @@
+"""`aerostrata run`."""
+
+from aerostrata.cli.console import ConfigArgument
+
+
+def run(config: ConfigArgument) -> None:
+    """Run the station: watch its inbox and publish every hour."""
+    from aerostrata.station.daemon import Daemon
+    from aerostrata.station.logs import configure_logging
+
+    configure_logging()
+    daemon = Daemon(config)
+    daemon.handle_signals()
+    daemon.run()

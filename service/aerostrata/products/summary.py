@@ -1,0 +1,44 @@
+"""The few numbers of a product that metrics and the status page show."""
+
+from typing import Any
+
+import numpy as np
+
+from aerostrata.arrays import Floats
+from aerostrata.flags import Quality
+from aerostrata.products.product import Product
+from aerostrata.products.variables import TABLE
+from aerostrata.products.variables.variable import PROFILE, SERIES, SUMMARY_HEIGHTS_M
+
+
+def summarise(product: Product) -> dict[str, Any]:
+    """Return the period's means, None where there is no value.
+
+    `profiles` holds each concentration at a few heights, `series` each quantity of time alone, and
+    `spectra` each of time and one more coordinate, by that coordinate. Uncertainties are averaged
+    like values, as errors that do not cancel.
+    """
+    variables = product.variables
+    summary: dict[str, Any] = {"simulated": product.simulated}
+    summary |= {"profiles": {}, "series": {}, "spectra": {}}
+    levels = [np.abs(variables.get("height", np.zeros(1)) - h).argmin() for h in SUMMARY_HEIGHTS_M]
+    for name, values in variables.items():
+        dimensions = TABLE[name].dimensions
+        if values.dtype.kind != "f" or name == "time":
+            continue
+        if dimensions == SERIES:
+            summary["series"][name] = _mean(values)
+        elif dimensions == PROFILE and TABLE[name].units == "ug m-3":
+            summary["profiles"][name] = [_mean(values[:, level]) for level in levels]
+        elif len(dimensions) == 2 and dimensions[1] in {"wavelength", "component"}:
+            labels = [x if isinstance(x, str) else f"{x:g}" for x in variables[dimensions[1]]]
+            summary["spectra"][name] = dict(zip(labels, map(_mean, values.T), strict=True))
+    if "quality_flag" in variables:
+        bits = np.bitwise_or.reduce(variables["quality_flag"][:, levels])
+        summary["flags"] = [[str(bit.name).lower() for bit in Quality(int(b))] for b in bits]
+    return summary
+
+
+def _mean(values: Floats) -> float | None:
+    finite = values[np.isfinite(values)]
+    return float(f"{finite.mean():.5g}") if finite.size else None

@@ -1,0 +1,82 @@
+"""Surface series for the component model, from a table or from a station's archive."""
+
+from pathlib import Path
+
+import numpy as np
+
+from aerostrata.arrays import Floats
+from aerostrata.config import Config
+from aerostrata.config.tables import TableSettings
+from aerostrata.errors import NoDataError
+from aerostrata.observations.surface import MonitorSeries
+from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.monitors import hourly_means
+from aerostrata.pipeline.results.composition import LayerMeans
+from aerostrata.pipeline.results.weather import Air
+from aerostrata.readers.surface_table import read_surface_table
+from aerostrata.retrieval.components.chemistry import COMPONENTS
+from aerostrata.retrieval.components.features import PER_MEGAMETRE, weather_features
+from aerostrata.retrieval.components.surface import SurfaceSeries
+from aerostrata.station.archive import Archive
+from aerostrata.times import HOUR
+
+
+def series_of_table(path: Path, settings: TableSettings) -> tuple[SurfaceSeries, list[str]]:
+    """Return a surface table's hours, and the reader's notes. Dry extinction outranks ambient."""
+    table = read_surface_table(path, settings)
+    column = {name: _on_every_hour(table.time, values) for name, values in table.columns.items()}
+    ambient = np.isnan(column["extinction_dry"])
+    humidity = np.minimum(column["relative_humidity"], 100.0)
+    series = SurfaceSeries(
+        time=table.time[0] + HOUR * np.arange(len(ambient)),
+        extinction=np.where(ambient, column["extinction"], column["extinction_dry"])
+        * PER_MEGAMETRE,
+        stated_humidity=np.where(ambient, humidity, 0.0),
+        weather=weather_features(
+            column["temperature"] + 273.15,
+            humidity,
+            wind_u=column["wind_u"],
+            wind_v=column["wind_v"],
+            omega=column["omega"],
+        ),
+        measured=np.column_stack([column[name] for name in COMPONENTS]),
+        pm25=column["pm25"],
+        zoned=table.zoned,
+    )
+    notes = list(table.notes)
+    if count := np.sum(np.isfinite(series.extinction) & np.isnan(series.stated_humidity)):
+        notes.append(f"{count} rows lack relative_humidity; their uncertainties are wider for it")
+    return series, notes
+
+
+def series_of_archive(config: Config) -> SurfaceSeries:
+    """Return the lidar's lowest layer beside the station's speciation monitors."""
+    archive = Archive(config)
+    layers, airs = archive.results(LayerMeans, "layer_means"), archive.results(Air, "air")
+    if not layers:
+        raise NoDataError("the station's archive has no hour with a PM2.5 profile")
+    time = np.array([start for start, _ in layers], np.float64)
+    context = Context(
+        config=config, start=0, records=archive.observations(MonitorSeries), results=airs
+    )
+    hours = np.arange(time[0], time[-1] + HOUR, HOUR)
+
+    def lowest(name: str) -> Floats:
+        return _on_every_hour(time, np.array([getattr(means, name)[0] for _, means in layers]))
+
+    measured = [hourly_means(context, name, airs[-1][1]).at(hours) for name in COMPONENTS]
+    return SurfaceSeries(
+        time=hours,
+        extinction=lowest("extinction"),
+        stated_humidity=lowest("relative_humidity"),
+        weather=lowest("weather").astype(np.float64),
+        measured=np.column_stack(measured),
+        pm25=np.full(len(hours), np.nan),
+    )
+
+
+def _on_every_hour(time: Floats, values: Floats) -> Floats:
+    index = np.round((time - time[0]) / HOUR).astype(int)
+    result = np.full((index[-1] + 1, *values.shape[1:]), np.nan)
+    result[index] = values
+    return result

@@ -1,0 +1,96 @@
+"""The station's condition as the ledger shows it, for `status`, the status page and the metrics."""
+
+import json
+import math
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from aerostrata.config import Config
+from aerostrata.pipeline.plan import PUBLICATIONS
+from aerostrata.station.assets import newest_assets
+from aerostrata.station.ledger import Ledger
+from aerostrata.station.ledger.files import FileRow
+from aerostrata.station.ledger.products import Published
+from aerostrata.station.ledger.results import Trouble
+from aerostrata.times import DAY, HOUR
+
+#: The streams that operators know as inputs, by the names under which they know them.
+INPUTS = {
+    "lidar": "lidar",
+    "aod": "photometer",
+    "intensity": "ftir_intensity",
+    "inversion": "photometer_inversion",
+    "weather": "weather",
+    "prior": "aerosol_model",
+    "monitor": "monitor",
+}
+_MOST_FILES = 50
+# The usual rule for a daily mean: three quarters of its hours.
+_HOURS_FOR_DAILY_MEAN = 18
+
+
+@dataclass(frozen=True)
+class Overview:
+    """A snapshot."""
+
+    #: POSIX time of each input's newest record.
+    inputs: dict[str, float]
+    latest: dict[str, Published]
+    #: Summaries of the hourly products in the 24 hours that end with the latest.
+    last_day: list[dict[str, Any]]
+    queued_files: int
+    queued_periods: int
+    waiting: list[FileRow]
+    rejected: list[FileRow]
+    rejections: dict[str, int]
+    troubles: list[Trouble]
+    #: POSIX time from which each kind of calibration or model holds.
+    assets: dict[str, float]
+
+    def summary(self, kind: str) -> dict[str, Any]:
+        """Return the summary of the latest product of a kind; empty if there is none."""
+        return json.loads(self.latest[kind].summary) if kind in self.latest else {}
+
+    def daily_mean(self, name: str, level: int) -> float | None:
+        """Return a concentration's 24-hour mean at one of the summary's heights."""
+        hours = [
+            hour["profiles"][name][level] for hour in self.last_day if name in hour["profiles"]
+        ]
+        return _mean(hours, _HOURS_FOR_DAILY_MEAN)
+
+    def lidar_only_bias(self) -> float | None:
+        """Return the 24-hour mean of `pm25_lidar_only` at the lowest level minus the monitor."""
+        pairs = (
+            (hour["profiles"].get("pm25_lidar_only", [None])[0], hour["series"].get("pm25_monitor"))
+            for hour in self.last_day
+        )
+        return _mean([ours - theirs for ours, theirs in pairs if None not in {ours, theirs}], 6)
+
+
+def take_overview(config: Config, now: float) -> Overview:
+    """Read the ledger without disturbing its writer."""
+    with closing(Ledger.open(config.paths.state)) as ledger:
+        newest = {name: ledger.records.newest(stream, now) for stream, name in INPUTS.items()}
+        latest = {p.name: found for p in PUBLICATIONS if (found := ledger.products.latest(p.name))}
+        end = latest["profiles"].start + HOUR if "profiles" in latest else 0
+        return Overview(
+            inputs={name: found[1] for name, found in newest.items() if found},
+            latest=latest,
+            last_day=[
+                json.loads(product.summary)
+                for product in ledger.products.between("profiles", end - DAY, math.inf)
+            ],
+            queued_files=ledger.files.count("queued"),
+            queued_periods=ledger.queue.periods(),
+            waiting=ledger.files.in_state("waiting", _MOST_FILES),
+            rejected=ledger.files.in_state("rejected", _MOST_FILES),
+            rejections=ledger.files.rejections(),
+            troubles=ledger.results.troubles(),
+            assets=newest_assets(config.paths.state),
+        )
+
+
+def _mean(values: list[float | None], at_least: int) -> float | None:
+    known = [value for value in values if value is not None]
+    return sum(known) / len(known) if len(known) >= at_least else None

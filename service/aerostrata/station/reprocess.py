@@ -1,0 +1,82 @@
+"""Remaking a span of a station's archive under its present settings, models and calibrations."""
+
+import time
+from contextlib import closing
+
+from aerostrata.config import Config
+from aerostrata.errors import UsageError
+from aerostrata.station import recovery
+from aerostrata.station.builder import Builder, Progress
+from aerostrata.station.inbox import Inbox
+from aerostrata.station.ledger import Ledger
+from aerostrata.station.ledger.results import Trouble, stamp_of
+from aerostrata.station.lock import BusyError, is_running, station_lock
+from aerostrata.station.requests import Request
+from aerostrata.station.workers import Executor
+
+
+def reprocess(
+    config: Config, start: int, end: int, executor: Executor, progress: Progress
+) -> list[Trouble]:
+    """Remake the span, and return what was refused or failed in it.
+
+    Beside a running daemon the work goes through it. Later hours follow where their history has
+    changed. A run that was cut short is resumed by the same command.
+    """
+    state = config.paths.state
+    request = Request(start, end, stamp_of(config).settings)
+    while True:
+        try:
+            with station_lock(state):
+                _work_alone(config, request, executor, progress)
+            break
+        except BusyError:
+            if _work_through_daemon(config, request, progress):
+                break
+    request.path(state, "taken").unlink(missing_ok=True)
+    with closing(Ledger.open(state)) as ledger:
+        return [trouble for trouble in ledger.results.troubles(start) if trouble.first < end]
+
+
+def _submit(config: Config, request: Request) -> None:
+    if not request.path(config.paths.state, "taken").exists():
+        path = request.path(config.paths.state, "new")
+        path.parent.mkdir(exist_ok=True)
+        path.touch()
+
+
+def _work_alone(config: Config, request: Request, executor: Executor, progress: Progress) -> None:
+    with closing(recovery.open_for_writing(config.paths.state)) as ledger:
+        builder = Builder(config, ledger, executor)
+        recovery.resume(builder)
+        Inbox(config, ledger).scan(everything=True)
+        builder.read_all(progress)
+        builder.close_periods()
+        _submit(config, request)
+        if request.path(config.paths.state, "new").exists():
+            with ledger.db:
+                ledger.queue.add_span(request.start, request.end)
+            request.advance(config.paths.state, "taken")
+        builder.drain(progress)
+
+
+def _work_through_daemon(config: Config, request: Request, progress: Progress) -> bool:
+    """Return once the daemon has done the work (True), or has stopped (False)."""
+    state, total = config.paths.state, 0
+    _submit(config, request)
+    while True:
+        time.sleep(0.2)
+        if not is_running(state):
+            return False
+        if request.path(state, "refused").exists():
+            request.path(state, "refused").unlink()
+            raise UsageError(
+                f"the daemon on {state} runs another release or station file; restart it first"
+            )
+        if request.path(state, "taken").exists():
+            with closing(Ledger.open(state)) as ledger:
+                left = ledger.queue.periods(request.start, request.end, with_pictures=False)
+            total = max(total, left)
+            progress(total - left, total)
+            if not left:
+                return True

@@ -1,0 +1,1 @@
+"""The read-only web server: status page, metrics, health checks and downloads."""

@@ -1,0 +1,28 @@
+"""`/api/latest`: the newest products in brief."""
+
+from typing import Any
+
+from aerostrata.config import Config
+from aerostrata.pipeline.plan import STAGES
+from aerostrata.products.variables.variable import SUMMARY_HEIGHTS_M
+from aerostrata.station.overview import Overview
+from aerostrata.times import iso
+
+
+def latest(config: Config, overview: Overview) -> dict[str, Any]:
+    """Return each kind's newest product, with means over its period in the product's units."""
+    return {
+        "station": config.station.id,
+        "heights_m": SUMMARY_HEIGHTS_M,
+        "products": {
+            kind: {
+                "start": iso(product.start),
+                "end": iso(product.start + STAGES[kind].period),
+                "status": product.status,
+                "revision": product.revision,
+                "url": f"/products/{product.path}",
+                **overview.summary(kind),
+            }
+            for kind, product in overview.latest.items()
+        },
+    }

@@ -1,0 +1,167 @@
+"""`/metrics`. Every label takes its values from a fixed set: none comes from a file."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from prometheus_client import ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from aerostrata import __version__
+from aerostrata.pipeline.plan import STAGES
+from aerostrata.products.variables.variable import SUMMARY_HEIGHTS_M
+from aerostrata.station.health import Health
+from aerostrata.station.overview import Overview
+from aerostrata.times import DAY, HOUR
+
+
+class Declared(NamedTuple):
+    """A metric. Its name starts with `aerostrata_`, and its first label is `station`."""
+
+    description: str
+    labels: tuple[str, ...] = ()
+
+
+METRICS = {
+    "info": Declared("Always 1; `simulated` marks the demo.", ("version", "simulated")),
+    "healthy": Declared("1 unless the service is stuck or cannot write."),
+    "config_ok": Declared("0 if the last reload was refused."),
+    "input_age_seconds": Declared("Age of each input's newest record.", ("input",)),
+    "product_age_seconds": Declared("Time since the newest product's period opened.", ("kind",)),
+    "backlog_files": Declared("Files queued for reading."),
+    "backlog_periods": Declared("Hours and days with queued work."),
+    "rejected_files": Declared("Files in the inbox that cannot be used.", ("reason",)),
+    "stage_troubles": Declared("Stages refused or failed in the last day.", ("stage", "state")),
+    "stage_runs_total": Declared("Runs of each stage.", ("stage",)),
+    "stage_seconds_total": Declared("Time spent in each stage.", ("stage",)),
+    "worker_restarts_total": Declared("Workers replaced.", ("cause",)),
+    "memory_bytes": Declared("Resident memory.", ("process",)),
+    "disk_free_bytes": Declared("Free space under each folder.", ("folder",)),
+    "lidar_constant": Declared("Lidar constant, in the signal's units.", ("wavelength_nm",)),
+    "lidar_background": Declared("Sky background, in the signal's units.", ("wavelength_nm",)),
+    "signal_range_meters": Declared("Greatest height with a usable signal.", ("wavelength_nm",)),
+    "calibration_age_seconds": Declared("Age of each calibration and local model.", ("kind",)),
+    "concentration_ug_m3": Declared("Newest hour's mean.", ("quantity", "height_m")),
+    "concentration_uncertainty_ug_m3": Declared(
+        "Its standard deviation.", ("quantity", "height_m")
+    ),
+    "concentration_24h_ug_m3": Declared(
+        "Mean of at least 18 of 24 hours.", ("quantity", "height_m")
+    ),
+    "monitor_pm25_ug_m3": Declared("The surface monitor in the newest hour."),
+    "lidar_only_bias_ug_m3": Declared("24-hour mean of `pm25_lidar_only` minus the monitor."),
+    "layer_height_meters": Declared("Heights above ground in the newest hour.", ("layer",)),
+    "aod": Declared("Aerosol optical depth.", ("source", "wavelength_nm")),
+}
+
+_SPECTRA = {
+    "lidar_constant": "lidar_constant",
+    "background": "lidar_background",
+    "signal_range": "signal_range_meters",
+}
+_LAYERS = ("boundary_layer", "pollution_layer", "cloud_base", "lowest_measured")
+# A gauge that outlived its hour would pass for the present state of the air.
+_FRESH_FOR = 3 * HOUR
+
+_Sample = tuple[str, tuple[object, ...], float | None]
+
+
+def exposition(health: Health, overview: Overview) -> bytes:
+    """Return all metrics in Prometheus' text format."""
+    now = time.time()
+    samples = [*_service(health), *_ledger(overview, now), *_atmosphere(overview, now)]
+    return generate_latest(_Snapshot(health.config.station.id, samples))
+
+
+class _Snapshot(Collector):
+    def __init__(self, station: str, samples: list[_Sample]) -> None:
+        self._station = station
+        self._samples = samples
+
+    def collect(self) -> Iterator[Metric]:
+        for name, (description, labels) in METRICS.items():
+            kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+            family = kind(f"aerostrata_{name}", description, labels=("station", *labels))
+            for sample_name, values, value in self._samples:
+                if sample_name == name and value is not None:
+                    family.add_metric([self._station, *map(str, values)], value)
+            yield family
+        yield from ProcessCollector(registry=None).collect()
+
+
+def _service(health: Health) -> Iterator[_Sample]:
+    yield "healthy", (), health.fault() is None
+    yield "config_ok", (), health.config_error is None
+    for stage, (runs, seconds) in health.stage_times.items():
+        yield "stage_runs_total", (stage,), runs
+        yield "stage_seconds_total", (stage,), seconds
+    for cause, count in health.workers.restarts.items():
+        yield "worker_restarts_total", (cause,), count
+    yield "memory_bytes", ("parent",), _resident_bytes(os.getpid())
+    yield "memory_bytes", ("worker",), sum(map(_resident_bytes, health.workers.pids))
+    for name in ("products", "state"):
+        with suppress(OSError):
+            free = shutil.disk_usage(getattr(health.config.paths, name)).free
+            yield "disk_free_bytes", (name,), free
+
+
+def _resident_bytes(pid: int) -> int:
+    try:
+        return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+    except OSError:
+        return 0
+
+
+def _ledger(overview: Overview, now: float) -> Iterator[_Sample]:
+    simulated = overview.summary("profiles").get("simulated", False)
+    yield "info", (__version__, str(simulated).lower()), 1
+    for name, newest in overview.inputs.items():
+        yield "input_age_seconds", (name,), max(now - newest, 0)
+    for kind, product in overview.latest.items():
+        yield "product_age_seconds", (kind,), now - product.start
+    yield "backlog_files", (), overview.queued_files
+    yield "backlog_periods", (), overview.queued_periods
+    for reason, count in ({"corrupt": 0} | overview.rejections).items():
+        yield "rejected_files", (reason,), count
+    recent = {(t.stage, t.state) for t in overview.troubles if t.last > now - 2 * DAY}
+    for stage in STAGES:
+        for state in ("refused", "failed"):
+            yield "stage_troubles", (stage, state), (stage, state) in recent
+    for kind, valid_from in overview.assets.items():
+        yield "calibration_age_seconds", (kind,), now - valid_from
+
+
+def _atmosphere(overview: Overview, now: float) -> Iterator[_Sample]:
+    if "column" in overview.latest and overview.latest["column"].start > now - DAY - _FRESH_FOR:
+        for wavelength, aod in overview.summary("column")["spectra"]["aod_observed"].items():
+            yield "aod", ("photometer", wavelength), aod
+    if "profiles" in overview.latest and overview.latest["profiles"].start > now - _FRESH_FOR:
+        yield from _newest_hour(overview)
+
+
+def _newest_hour(overview: Overview) -> Iterator[_Sample]:
+    hour = overview.summary("profiles")
+    for variable, name in _SPECTRA.items():
+        for wavelength, value in hour["spectra"].get(variable, {}).items():
+            yield name, (wavelength,), value
+    for wavelength, aod in hour["spectra"].get("aerosol_optical_depth", {}).items():
+        yield "aod", ("lidar", wavelength), aod
+    ages = [
+        age for age in hour["spectra"].get("lidar_constant_age", {}).values() if age is not None
+    ]
+    yield "calibration_age_seconds", ("lidar_constant",), max(ages, default=None)
+    for name, values in hour["profiles"].items():
+        if errors := hour["profiles"].get(f"{name}_uncertainty"):
+            for level, height in enumerate(SUMMARY_HEIGHTS_M):
+                yield "concentration_ug_m3", (name, height), values[level]
+                yield "concentration_uncertainty_ug_m3", (name, height), errors[level]
+                yield "concentration_24h_ug_m3", (name, height), overview.daily_mean(name, level)
+    for layer in _LAYERS:
+        yield "layer_height_meters", (layer,), hour["series"].get(f"{layer}_height")
+    yield "monitor_pm25_ug_m3", (), hour["series"].get("pm25_monitor")
+    yield "lidar_only_bias_ug_m3", (), overview.lidar_only_bias()
