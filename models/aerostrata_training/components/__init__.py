@@ -1,0 +1,1 @@
+"""Training of the network that predicts the composition of PM2.5."""

@@ -1,0 +1,71 @@
+"""`aerostrata predict`."""
+
+import math
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aerostrata.cli.surface_options import (
+    ModelOption,
+    TableArgument,
+    ZoneOption,
+    check_output,
+    chosen_model,
+    read_series,
+)
+from aerostrata.errors import UsageError
+from aerostrata.times import iso
+
+_HOURS_IN = {"m": 1 / 60, "min": 1 / 60, "h": 1, "d": 24}
+
+
+def predict(
+    table: TableArgument,
+    out: Annotated[Path, typer.Option(metavar="CSV", help="The file to write.")],
+    model: ModelOption = None,
+    speciation_delay: Annotated[
+        str | None,
+        typer.Option(metavar="24h", help="Use the table's measured components once this old."),
+    ] = None,
+    timezone: ZoneOption = None,
+) -> None:
+    """Run the component model on a surface table. Masses are in ug m-3."""
+    import numpy as np
+
+    from aerostrata.retrieval.components import surface
+    from aerostrata.retrieval.components.chemistry import COMPONENTS
+    from aerostrata.station.atomic import write_atomically
+
+    delay = None if speciation_delay is None else _whole_hours(speciation_delay)
+    check_output(out, table)
+    network, series = chosen_model(model), read_series(table, timezone)
+    found = surface.predict(network, series, delay_hours=delay)
+
+    known = np.isfinite(series.extinction)
+    lines = [",".join(["time", *COMPONENTS, *(f"{name}_uncertainty" for name in COMPONENTS)])]
+    values = np.hstack([found.mass, found.uncertainty])
+    for time, row in zip(series.time[known], values[known].tolist(), strict=True):
+        stamp = iso(time) if series.zoned else iso(time).removesuffix("Z")
+        lines.append(",".join([stamp, *(f"{value:.6g}" for value in row)]))
+    write_atomically(out, "\n".join([*lines, ""]).encode())
+
+    corrected = delay is not None and np.isfinite(series.measured).any()
+    if delay is not None and not corrected:
+        typer.echo("note: the table has no measured components to correct with", err=True)
+    if network.card.prior and not corrected:
+        typer.echo("note: this composition is a prior, learnt at another site", err=True)
+    typer.echo(f"Wrote {known.sum()} rows to {out}")
+
+
+def _whole_hours(delay: str) -> int:
+    from aerostrata.retrieval.components.speciation import MEMORY_HOURS
+
+    found = re.fullmatch(r"(\d{1,6}(?:\.\d+)?)\s*(min|m|h|d)", delay.strip().lower())
+    if not found:
+        raise UsageError(f"--speciation-delay: write {delay!r} with a unit, like 24h, 2d or 90min")
+    hours = math.ceil(float(found[1]) * _HOURS_IN[found[2]])
+    if hours > MEMORY_HOURS:
+        raise UsageError(f"--speciation-delay: speciation older than {MEMORY_HOURS}h is not used")
+    return hours

@@ -1,0 +1,91 @@
+"""`aerostrata train components`."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from aerostrata.cli.console import progress_bar
+from aerostrata.cli.surface_options import ZoneOption, read_series
+from aerostrata.errors import MissingExtraError, UsageError
+
+if TYPE_CHECKING:
+    from aerostrata.config import Config
+
+_REPORT = "report.md"
+
+
+def components(
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="TABLE|CONFIG", help="A surface table, or a station file for its archive."
+        ),
+    ],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write the model here, for `predict`.")
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(help="Give a table's model to this station, if it wins.")
+    ] = None,
+    tune: Annotated[int, typer.Option(min=0, max=200, help="Trials of Bayesian tuning.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, max=2**31, help="Of training and tuning.")] = 0,
+    timezone: ZoneOption = None,
+) -> None:
+    """Train a station's own component model.
+
+    It replaces the current one only if it wins on the last fifth of the hours, which it does not
+    learn. A running daemon takes it up from the next hour on.
+    """
+    try:
+        from aerostrata_training.components import contest, train
+    except ModuleNotFoundError:
+        raise MissingExtraError("train components", "train") from None
+    from aerostrata.model_store import CARD
+    from aerostrata.pipeline.composition import MODEL_KIND
+    from aerostrata.pipeline.composition.network import current_model
+    from aerostrata.station.assets import new_asset, valid_assets
+    from aerostrata.station.component_series import series_of_archive
+
+    from_archive = source.suffix.lower() == ".toml"
+    station = _station(source if from_archive else config, out)
+    replaces = station is not None or (out is not None and (out / CARD).exists())
+    if station:
+        current, _ = current_model(valid_assets(station.paths.state, MODEL_KIND, time.time()))
+    else:
+        current, _ = current_model([out] if out else [])
+    series = (
+        series_of_archive(station) if station and from_archive else read_series(source, timezone)
+    )
+
+    first = contest.first_held_out(series, current)
+    with progress_bar("Training") as progress:
+        recipe = train.Recipe(trials=tune, seed=seed)
+        trained = train.train(series.select(slice(first)), recipe, progress)
+        result = contest.held(trained, current, series, first)
+    typer.echo(result.report)
+
+    def write(folder: Path) -> None:
+        trained.write(folder, {"data": source.name, "held_out": result.held_out})
+        (folder / _REPORT).write_text(result.report, encoding="utf-8")
+
+    if replaces and not result.won:
+        typer.echo("The current model stays.")
+    elif station:
+        with new_asset(station.paths.state, MODEL_KIND, time.time()) as folder:
+            write(folder)
+        typer.echo("The station uses the new model from the next hour on.")
+    if out and (result.won or not (out / CARD).exists()):
+        write(out)
+        typer.echo(f"Model: {out}")
+
+
+def _station(path: Path | None, out: Path | None) -> "Config | None":
+    from aerostrata.config import load_config
+
+    if path is None and out is None:
+        raise UsageError("say where the model goes: give --out DIR, or --config for a station")
+    if out and out.is_file():
+        raise UsageError(f"--out must name a folder, and {out} is a file")
+    return load_config(path) if path else None

@@ -1,0 +1,102 @@
+"""The extinction that is left for the five components, and its means in the network's layers."""
+
+import numpy as np
+
+from aerostrata.arrays import Floats
+from aerostrata.errors import UnavailableError
+from aerostrata.flags import Quality
+from aerostrata.observations.column import ModelMixingRatio
+from aerostrata.physics import improve
+from aerostrata.physics.atmosphere import air_density
+from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.results.composition import LayerMeans
+from aerostrata.pipeline.results.mass import RawMass
+from aerostrata.pipeline.results.optional_channels import Humidity
+from aerostrata.pipeline.results.weather import Air
+from aerostrata.retrieval.components.features import weather_features
+from aerostrata.retrieval.components.profile import layer_means
+from aerostrata.retrieval.mass.conversion import (
+    COARSE_PER_FINE_DUST,
+    COARSE_PER_FINE_SALT,
+    QUANTITIES,
+)
+
+# A model's plume may be in the wrong place, so it never takes all of the extinction.
+_MOST_FROM_MODEL = 0.8
+
+
+def run(context: Context) -> LayerMeans:
+    """Return the hour's extinction and weather in each layer."""
+    air, humidity = context.require(Air), context.require(Humidity)
+    extinction, held_at, _ = component_extinction(context)
+    if np.isnan(extinction).all():
+        raise UnavailableError("no level has a PM2.5 value")
+    # An assumed profile tells the network nothing about the day.
+    weather = weather_features(
+        np.where(air.flags & Quality.STANDARD_ATMOSPHERE, np.nan, air.temperature_k),
+        np.where(humidity.flags & Quality.ASSUMED_HUMIDITY, np.nan, humidity.relative_humidity),
+        pressure_pa=air.pressure_pa,
+        wind_u=air.wind_u,
+        wind_v=air.wind_v,
+        omega=air.omega,
+    )
+    where_seen = np.where(np.isfinite(extinction), held_at, np.nan)
+    return LayerMeans(
+        extinction=layer_means(extinction, context.height),
+        weather=layer_means(weather, context.height).astype(np.float32),
+        relative_humidity=layer_means(where_seen, context.height),
+    )
+
+
+def component_extinction(context: Context) -> tuple[Floats, Floats, str]:
+    """Return ambient extinction less dust's and sea salt's, its humidity, and who tells those two.
+
+    It comes from the uncorrected mass, so that no monitor has a part in it.
+    """
+    raw, humidity = context.require(RawMass), context.require(Humidity).relative_humidity
+    total, dust, salt = (
+        raw.values[..., QUANTITIES.index(name)] for name in ("extinction", "fine_dust", "sea_salt")
+    )
+    # Extinction filled in from above still holds the water that it had there.
+    filled = raw.flags & Quality.FILLED_BELOW_OVERLAP != 0
+    origin = (np.isfinite(total) & ~filled).argmax(axis=1, keepdims=True)
+    humidity = np.where(filled, np.take_along_axis(humidity, origin, axis=1), humidity)
+    coarse = COARSE_PER_FINE_DUST * dust + COARSE_PER_FINE_SALT * salt
+    other = improve.extinction(
+        fine_dust=dust, sea_salt=salt, coarse=coarse, relative_humidity=humidity
+    )
+    source = "lidar typing"
+    untyped = (raw.flags & Quality.ASSUMED_TYPE).astype(bool) & np.isfinite(other)
+    if untyped.any() and (modelled := _modelled_extinction(context, humidity)) is not None:
+        modelled = np.minimum(modelled, _MOST_FROM_MODEL * total)
+        other = np.where(untyped, np.fmax(other, modelled), other)
+        source += ", and CAMS where the type is assumed"
+    return np.maximum(total - other, 0.0), humidity, source
+
+
+def _modelled_extinction(context: Context, humidity: Floats) -> Floats | None:
+    """Return dust's and sea salt's extinction in the latest model field, in the paper's bins."""
+    fields = [
+        found
+        for found in context.observations(ModelMixingRatio)
+        if any(name.startswith(("dust", "sea_salt")) for name in found.mixing_ratio)
+    ]
+    if not fields:
+        return None
+    latest, air = max(fields, key=lambda found: found.end[-1]), context.require(Air)
+
+    def mass(*bins: str) -> Floats:
+        ratios = (latest.mixing_ratio[name][-1] for name in bins if name in latest.mixing_ratio)
+        ratio, pressure = sum(ratios, 0 * latest.pressure_pa[-1]), latest.pressure_pa[-1]
+        known = np.isfinite(ratio)
+        if not known.any():
+            return np.zeros(len(air.pressure_pa))
+        on_levels = np.interp(-air.pressure_pa, -pressure[known], ratio[known], right=0.0)
+        return np.asarray(1e9 * on_levels * air_density(air.pressure_pa, air.temperature_k))
+
+    return improve.extinction(
+        fine_dust=mass("dust_1", "dust_2"),
+        coarse=mass("dust_3"),
+        sea_salt=mass("sea_salt_1", "sea_salt_2"),
+        relative_humidity=humidity,
+    )

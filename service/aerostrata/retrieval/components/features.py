@@ -1,0 +1,57 @@
+"""What the network is shown. Any input but the hour's own extinction may be NaN."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from aerostrata.arrays import Floats
+from aerostrata.physics.humidity import mixing_ratio
+from aerostrata.times import DAY
+
+WINDOW_HOURS = 24
+
+#: In K, %, kg kg-1, m s-1, m s-1 and Pa s-1.
+WEATHER = ("temperature", "relative_humidity", "specific_humidity", "wind_u", "wind_v", "omega")
+DAILY_CYCLE = ("day_sine", "day_cosine")
+YEARLY_CYCLE = ("year_sine", "year_cosine")
+#: The first is the natural log of dry extinction in Mm-1.
+FEATURES = ("log_extinction", *WEATHER, *DAILY_CYCLE, *YEARLY_CYCLE)
+
+YEAR = 365.25 * DAY
+PER_MEGAMETRE = 1e-6
+
+
+def weather_features(
+    temperature_k: Floats,
+    relative_humidity: Floats,
+    *,
+    pressure_pa: ArrayLike = 101325.0,
+    wind_u: ArrayLike = np.nan,
+    wind_v: ArrayLike = np.nan,
+    omega: ArrayLike = np.nan,
+) -> Floats:
+    """Return the `WEATHER` features along a new last axis."""
+    vapour = mixing_ratio(relative_humidity, pressure_pa, temperature_k)
+    columns = (temperature_k, relative_humidity, vapour / (1 + vapour), wind_u, wind_v, omega)
+    return np.stack(np.broadcast_arrays(*columns), axis=-1)
+
+
+def features(time: Floats, dry_extinction: Floats, weather: Floats) -> Floats:
+    """Return (..., feature) from POSIX times, extinction in m-1, and (..., weather)."""
+    # The floor gives clean air, and noise around it, a logarithm.
+    log_extinction = np.log(np.maximum(dry_extinction / PER_MEGAMETRE, 0.1))
+    cycles = [
+        wave(2 * np.pi * time / period) for period in (DAY, YEAR) for wave in (np.sin, np.cos)
+    ]
+    columns = (log_extinction, *np.moveaxis(weather, -1, 0), *cycles)
+    return np.stack(np.broadcast_arrays(*columns), axis=-1)
+
+
+def without(values: Floats, names: tuple[str, ...]) -> Floats:
+    """Return (..., feature) with the named features absent."""
+    return np.where(np.isin(FEATURES, names), np.nan, values)
+
+
+def trailing_windows(values: Floats) -> Floats:
+    """Return (hour, WINDOW_HOURS, feature): each of consecutive hours after those before it."""
+    padded = np.pad(values, ((WINDOW_HOURS - 1, 0), (0, 0)), constant_values=np.nan)
+    return np.lib.stride_tricks.sliding_window_view(padded, WINDOW_HOURS, axis=0).swapaxes(1, 2)
