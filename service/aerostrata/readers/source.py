@@ -9,6 +9,7 @@ from aerostrata.errors import UnknownFormatError
 if TYPE_CHECKING:
     import netCDF4
 
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252")
 _NETCDF_MAGIC = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF\r\n\x1a\n")
 
 
@@ -40,12 +41,13 @@ class Source:
     @cached_property
     def text(self) -> str:
         """The bytes as text. Raises `UnknownFormatError` if they are not text."""
-        from charset_normalizer import from_bytes
+        import chardet
 
-        match = from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"]).best()
-        if match is None:
+        # A power cut leaves zeros at the end of a file, which do not make it binary.
+        found = chardet.detect(self.data.rstrip(b"\0"), include_encodings=_ENCODINGS)
+        if found["encoding"] is None:
             raise UnknownFormatError("a binary file in no format that is read")
-        return str(match)
+        return self.data.decode(found["encoding"], errors="replace")
 
     @cached_property
     def sheets(self) -> tuple[str, ...]:

@@ -57,7 +57,7 @@ UCI = Layout(
     name="uci-beijing",
     title="UCI Beijing multi-site air quality",
     content="PM2.5, PM10, weather",
-    signature=("year", "month", "day", "hour", "PM2.5", "DEWP", "PRES"),
+    signature=("year", "month", "day", "hour", "PM2.5", ("DEWP", "PRES"), ("WSPM", "RAIN")),
     time=(("year", "month", "day", "hour"),),
     columns={
         "pm25": "PM2.5",

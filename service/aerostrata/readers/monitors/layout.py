@@ -14,12 +14,14 @@ from aerostrata.readers.format import Format, Reading
 from aerostrata.readers.monitors.columns import measured, measured_in_stated_units
 from aerostrata.readers.monitors.intervals import intervals
 from aerostrata.readers.monitors.measurements import Measurements
+from aerostrata.readers.monitors.quantities import QUANTITIES
 from aerostrata.readers.monitors.stations import Station, by_column
 from aerostrata.readers.source import Source
 from aerostrata.readers.table import Heading, Table, find_header, key, read_table
 from aerostrata.readers.table.header import describe, positions
 from aerostrata.times import DAY, HOUR
 
+_HOUR_24 = re.compile(r"^24(?:00)?$|(?:^|[ T])24:00")
 _HAS_CLOCK = re.compile(r"[:hT时時]|\d{10}|^\d{5}[.,]|\s\d\d?\.\d\d$|\d{8}\D\d")
 
 
@@ -83,12 +85,15 @@ class Layout:
         )
         if not len(whole):
             return
+        clock = next((way for way in self.time if all(h in whole for h in way)), None)
+        if clock is None:
+            raise InputError(f"the table has no column {describe(self.time[0][0])}")
         station = (
             self.station(whole, settings)
             if callable(self.station)
-            else by_column(whole, settings, *self.station)
+            else by_column(whole, settings, clock[0], *self.station)
         )
-        table, start, end = self._timed(station.table, settings)
+        table, start, end = self._timed(station.table, clock, settings)
         if not len(table):
             return
         above = station.table.select(station.table.lines < table.lines[0])
@@ -104,12 +109,11 @@ class Layout:
             reading.note("the file has none of the quantities that are used, such as PM2.5")
         if self.refine:
             found = self.refine(found, table)
-        yield from (_one_record_per_time(found) if self.long else found).observations()
+        yield from (_one_record_per_time(found, reading) if self.long else found).observations()
 
-    def _timed(self, table: Table, settings: MonitorRule) -> tuple[Table, Floats, Floats]:
-        columns = next((way for way in self.time if all(h in table for h in way)), None)
-        if columns is None:
-            raise InputError(f"the table has no column {describe(self.time[0][0])}")
+    def _timed(
+        self, table: Table, columns: tuple[Heading, ...], settings: MonitorRule
+    ) -> tuple[Table, Floats, Floats]:
         table, stamps = table.timed(*columns)
         if self.end in table and table.position(self.end) != table.position(columns[0]):
             end = table.times(*columns[:-1], self.end)
@@ -117,6 +121,8 @@ class Layout:
             return table, stamps, end + DAY * ((end < stamps) & (len(columns) == 2))
         if self.end in table:
             settings = settings.model_copy(update={"stamp": "end"})
+        elif self.usual is None and "stamp" not in settings.model_fields_set:
+            _check_hour_24(table, columns)
         dates_only = len(columns) in {1, 3} and not any(
             map(_HAS_CLOCK.search, table.text(columns[0]))
         )
@@ -125,9 +131,9 @@ class Layout:
         return table, *intervals(stamps, settings, self.usual_interval_s)
 
     def _values(self, table: Table, settings: MonitorRule, above: Table) -> dict[Quantity, Floats]:
-        headings = {
-            q: settings.columns.get(q, h) if self.usual else h for q, h in self.columns.items()
-        }
+        headings = dict(self.columns)
+        if self.usual:
+            headings |= {q: settings.columns[q] for q in QUANTITIES if q in settings.columns}
         if self.long is None:
             return {
                 quantity: measured(table, quantity, heading, settings, above)
@@ -150,10 +156,24 @@ class Layout:
         return values
 
 
-def _one_record_per_time(found: Measurements) -> Measurements:
+def _check_hour_24(table: Table, columns: tuple[Heading, ...]) -> None:
+    """Those who count hours up to 24 mean the end of each, which is not the default."""
+    if len(columns) != 3:
+        cells = table.text(columns[min(len(columns), 4) - 1])
+        for row in [row for row, cell in enumerate(cells) if _HOUR_24.search(cell)][:1]:
+            cause = (
+                f"{cells[row]!r} on line {table.lines[row]} suggests that stamps close their hour"
+            )
+            table.reading.need(cause, 'monitor.stamp to "end" or "start"')
+
+
+def _one_record_per_time(found: Measurements, reading: Reading) -> Measurements:
     """Join the rows of a table that has one value to a row. Of repeated values the higher stays."""
     spans, index = np.unique([found.start, found.end], axis=1, return_inverse=True)
     values = {quantity: np.full(spans.shape[1], np.nan) for quantity in found.values}
     for quantity, joined in values.items():
         np.fmax.at(joined, index.ravel(), found.values[quantity])
+    before, after = (np.isfinite(list(v.values())).sum() for v in (found.values, values))
+    if before > after:
+        reading.note(f"dropped {before - after} repeated records")
     return replace(found, start=spans[0], end=spans[1], values=values)

@@ -106,9 +106,9 @@ TEOM_1405 = Layout(
     signature=(_TEOM_STATUS, re.compile(r"pm-?[\d.]+mc|tmoteomamc0|teomamc|massconcentration")),
     time=(("Time Stamp",), ("Date", "Time")),
     columns={
-        "pm1": "PM-1 MC",
-        "pm25": ("PM-2.5 MC", *_TEOM_UNSIZED),
-        "pm10": "PM-10 MC",
+        "pm1": ("PM-1 MC", "PM1 MC"),
+        "pm25": ("PM-2.5 MC", "PM2.5 MC", *_TEOM_UNSIZED),
+        "pm10": ("PM-10 MC", "PM10 MC"),
         "temperature": ("Ambient temperature", "tmoAmbientTemp_0"),
         "relative_humidity": ("Ambient relative humidity", "tmoAmbientRH_0"),
     },

@@ -15,6 +15,7 @@ from aerostrata.readers.monitors.measurements import Measurements
 from aerostrata.readers.monitors.quantities import QUANTITIES, plain_heading
 from aerostrata.readers.source import Source
 from aerostrata.readers.table import Heading, Table, find_header, key
+from aerostrata.readers.table.header import positions
 
 _Choices = tuple[str | re.Pattern[str], ...]
 
@@ -25,13 +26,13 @@ _ROLES: dict[Role, _Choices] = {
         _START,
         re.compile(r"(?:date.?time|timestamp|time|date)[(\[]?(?:utc|gmt)[)\]]?|utc(?:time)?"),
         re.compile(f"(?:date.?time|timestamp|time|(?:监测|日期)?时间|時間){_ZONE}"),
-        re.compile(f"(?:hour|小时){_ZONE}"),
     ),
     "date": (re.compile(f"(?:date|日期){_ZONE}"),),
     "end": (re.compile(f"(?:end|stop|to)(?:date)?(?:time)?{_ZONE}|(?:date)?(?:time)?end{_ZONE}"),),
     "station": (re.compile("(?:station|site|location)(?:id|code|name)?|站点(?:名称)?"),),
     "status": (re.compile(r"(?:pm2\.?5)?(?:status|flag|qc|qcflag|quality|valid|validity)"),),
 }
+_HOUR = re.compile(f"(?:hour|小时){_ZONE}")
 _CALENDAR = ("year", "month", "day", "hour", "minute")
 _ANY_TIME = (*_ROLES["time"], *_ROLES["date"], "year")
 _DATE = re.compile(
@@ -62,7 +63,7 @@ def _recognises(source: Source) -> bool:
 def _read(source: Source, reading: Reading) -> Iterator[Observation]:
     settings = _PLAIN.settings(source, reading)
     roles = {role: _choices(role, usual, settings) for role, usual in _ROLES.items()}
-    columns = {q: _choices(q, (plain_heading(q),), settings) for q in QUANTITIES}
+    columns = {q: _choices(q, (re.compile(key(q)), plain_heading(q)), settings) for q in QUANTITIES}
     timed = (*roles["time"], *roles["date"], *roles["end"], "year")
     signature = (timed, tuple(choice for choices in columns.values() for choice in choices))
     header = find_header(source, *signature)
@@ -71,15 +72,13 @@ def _read(source: Source, reading: Reading) -> Iterator[Observation]:
     names = {key(name) for name in header.headings}
     if names & {"height", "range"}:
         raise UnknownFormatError("a table of profiles, in no format that is read")
-    absent = [name for name in settings.columns.values() if key(name) not in names]
-    if absent and len(absent) < len(settings.columns):
-        reading.note(f"the table lacks the columns {', '.join(absent)} of monitor.columns")
-    ways: list[tuple[Heading, ...]] = [(roles["date"], roles["time"]), (roles["time"],)]
-    ways[1:1] = [_CALENDAR[:count] for count in (5, 4)]
+    _check_headings(header.headings, settings, reading)
+    date, time = roles["date"], roles["time"]
+    ways = ((date, time), (time,), (date, _HOUR), _CALENDAR, _CALENDAR[:4], (date,))
     layout = replace(
         _PLAIN,
         signature=signature,
-        time=(*ways, (roles["date"],), (roles["end"],), _CALENDAR[:3]),
+        time=(*ways, (roles["end"],), _CALENDAR[:3]),
         end=roles["end"],
         columns=columns,
         station=(roles["station"],),
@@ -95,6 +94,22 @@ def _choices(name: Quantity | Role, usual: _Choices, settings: MonitorRule) -> _
         patterns = (c if isinstance(c, str) else c.pattern for c in usual)
         usual = tuple(re.compile(f"(?!(?:{taken})$)(?:{pattern})") for pattern in patterns)
     return (settings.columns[name], *usual) if name in settings.columns else usual
+
+
+def _check_headings(headings: tuple[str, ...], settings: MonitorRule, reading: Reading) -> None:
+    """Ask where several columns fit a quantity, and remark on PM2.5 that is passed over."""
+    keys = [key(name) for name in headings]
+    mapped = {name for name, heading in settings.columns.items() if key(heading) in keys}
+    if mapped and (absent := [h for name, h in settings.columns.items() if name not in mapped]):
+        reading.note(f"the table lacks the columns {', '.join(absent)} of monitor.columns")
+    for quantity in [q for q in QUANTITIES if q not in mapped and keys.count(key(q)) != 1]:
+        fitting = [headings[i] for i in positions(keys, plain_heading(quantity))]
+        if len(fitting) > 1:
+            cause = f"both {fitting[0]!r} and {fitting[1]!r} may be {quantity}"
+            reading.need(cause, f"monitor.columns.{quantity}")
+        if quantity == "pm25" and not fitting:
+            for name in [name for name in headings if re.search(r"pm\W?2\W?5", key(name))][:1]:
+                reading.note(f"{name!r} is not read; if it is PM2.5, set monitor.columns.pm25")
 
 
 def _not_understood(source: Source, timed: Heading) -> InputError:

@@ -13,6 +13,7 @@ from aerostrata.physics.geodesy import distance_km
 from aerostrata.readers.format import Reading
 from aerostrata.readers.table import Heading, Table, key
 
+_DIGIT = re.compile(r"\d")
 _LATITUDE, _LONGITUDE = ("latitude", "lat"), ("longitude", "lon")
 # Beijing put the district in front of its stations' names in 2021.
 _DISTRICT = re.compile(
@@ -57,29 +58,27 @@ def choose(
     return names[0]
 
 
-def by_column(table: Table, settings: MonitorRule, *headings: Heading) -> Station:
+def by_column(table: Table, settings: MonitorRule, time: Heading, *headings: Heading) -> Station:
     """Return the chosen station's rows. The first heading identifies it; others also name it."""
     columns = [table.text(heading) for heading in headings if heading in table]
-    if not columns or not any(columns[0]):
+    if not columns:
         return Station(table)
-    names, first, index = np.unique(
-        columns[0].astype("U80"), return_index=True, return_inverse=True
-    )
-    # A unit row or a footer has no station, and no number either.
-    rows = {
-        str(name): int(row)
-        for name, row in zip(names, first, strict=True)
-        if name and re.search(r"\d\d", "".join(table.cells[row]))
-    }
+    spelled = {name: key(name).removesuffix(".0").rstrip(".") for name in set(columns[0])}
+    codes = np.array([spelled[name] for name in columns[0]], object)
+    # A unit row or a footer has no time.
+    dated = np.array([bool(_DIGIT.search(cell)) for cell in table.text(time)])
+    first = {codes[row]: row for row in np.flatnonzero(dated & (codes != ""))[::-1]}
+    if not first:
+        return Station(table)
+    rows = {columns[0][row].removesuffix(".0"): row for row in first.values()}
     sites: dict[str, Site | None] = dict.fromkeys(rows)
     if _LATITUDE in table and _LONGITUDE in table:
         north, east = table.numbers(_LATITUDE), table.numbers(_LONGITUDE)
         sites = {name: site_at(name, north[row], east[row]) for name, row in rows.items()}
     aliases = {name: [column[row] for column in columns] for name, row in rows.items()}
     name = choose(sites, settings, table.reading, aliases)
-    others = [index[row] for other, row in rows.items() if other != name]
-    unnamed = (columns[0] == "") & (len(rows) > 1)
-    return Station(table.select(~np.isin(index, others) & ~unnamed), name, sites[name])
+    own = (codes == codes[rows[name]]) | ~dated | (len(rows) == 1)
+    return Station(table.select(own), name, sites[name])
 
 
 def site_at(name: str, latitude: float, longitude: float) -> Site | None:

@@ -14,7 +14,9 @@ from aerostrata.readers.format import Reading
 from aerostrata.readers.source import Source
 from aerostrata.readers.table.header import Header, key, split
 
+_MOST_LINES_OF_A_ROW = 10
 _DIGIT = re.compile(r"\d")
+_BARE_MARK = re.compile(r"[-+]?\d+[.,]")
 _WHOLE_PART = re.compile(r"^[-+]?\d+")
 
 
@@ -25,6 +27,7 @@ def read_rows(
     first = len(header.preamble) + 1
     lines = source.sheets[header.sheet].split("\n")[first:]
     delimiter = _body_delimiter(header, lines)
+    _join_broken_cells(lines, delimiter, _width(header.headings))
     if lines and lines[-1].strip() and (source.growing or _is_cut(lines, delimiter, header)):
         reading.incomplete = True
         lines.pop()
@@ -56,6 +59,19 @@ def read_rows(
     if lost:
         reading.note(f"dropped {len(lost)} rows of the wrong length, first on line {lost[0]}")
     return table[~odd], line[~odd]
+
+
+def _join_broken_cells(lines: list[str], delimiter: str, width: int) -> None:
+    """Put a row with line breaks in a quoted remark on its last line, and blank the others."""
+    for first in [index for index, line in enumerate(lines) if line.count('"') % 2]:
+        if lines[first].count('"') % 2 == 0 or lines[first].count(delimiter) >= width - 1:
+            continue
+        for last in range(first + 1, min(first + _MOST_LINES_OF_A_ROW, len(lines))):
+            if lines[last].count('"') % 2:
+                row = " ".join(lines[first : last + 1])
+                if len(next(split([row], delimiter))) == width:
+                    lines[first : last + 1] = [""] * (last - first) + [row]
+                break
 
 
 def _filled(lines: list[str], delimiter: str, first: int) -> Iterator[tuple[int, list[str]]]:
@@ -114,10 +130,21 @@ def _is_cut(lines: list[str], delimiter: str, header: Header) -> bool:
         return True
     if len(last) > width:
         return bool(whole) and len(last) < min(map(len, whole))
-    shape = _shape(last[-1])
-    others = {_shape(cells[width - 1]) for cells in whole}
-    others = {other for other in others if "0" in other} or others
-    return len(whole) > 1 and all(other != shape and other.startswith(shape) for other in others)
+    return _is_stump(last[-1].strip(), [cells[width - 1].strip() for cells in whole])
+
+
+def _is_stump(cell: str, column: list[str]) -> bool:
+    """Whether a cell has fewer decimals than all above it, or has shrunk as by a lost digit."""
+    if _BARE_MARK.fullmatch(cell) and not any(map(_BARE_MARK.fullmatch, column)):
+        return True
+    column = [other for other in column if _DIGIT.search(other)] or column
+    wholes = [_WHOLE_PART.match(other[:18]) for other in column]
+    if column and cell.isdecimal() and len(cell) < 18 and all(wholes):
+        least = min(int(whole[0]) for whole in wholes if whole)
+        if len(cell) < len(str(least)) and 4 * int(cell) < least:
+            return True
+    shape, shapes = _shape(cell), set(map(_shape, column))
+    return len(column) > 1 and all(other != shape and other.startswith(shape) for other in shapes)
 
 
 def _shape(cell: str) -> str:

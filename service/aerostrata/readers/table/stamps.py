@@ -32,6 +32,7 @@ _CLOCK = re.compile(
 _COMPACT = re.compile(r"((?:19|20)\d{6})[t _-]?(\d\d)(\d\d)?(\d\d)?(z|[-+]\d{4})?")
 _DOTTED_CLOCK = re.compile(r"(?<=\d\s)(\d\d?)\.(\d\d)(?:\.(\d\d))?$")
 _WEEKDAY = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\bde\b")
+_FOREIGN_TO_A_DATE = re.compile(r"[^\w\s/.,:-]|[/:-]$")
 _TOKEN = re.compile(r"\d+|[一二三四五六七八九十]+月|[^\W\d_年月日]+")
 # English, German, French, Spanish, Portuguese, Italian, Dutch and Chinese, by their first letters.
 _MONTHS = tuple(
@@ -78,12 +79,8 @@ def joined(parts: Sequence[str]) -> str:
     day, clock = (whole[0], whole[1:]) if len(parts) < 3 else ("-".join(whole[:3]), whole[3:])
     if not clock:
         return day
-    if (
-        len(parts) == 2
-        and _CLOCK_START.search(clock[0].lower())
-        and not _CLOCK.fullmatch(clock[0].lower())
-    ):
-        return parts[1]  # it has a date of its own
+    if len(parts) == 2 and _has_date_and_clock(parts[1]):
+        return parts[1]
     if not all(clock):
         return ""
     if len(clock) == 1 and clock[0].isdecimal() and len(clock[0]) > 2:
@@ -91,7 +88,18 @@ def joined(parts: Sequence[str]) -> str:
         clock = [digits[:2], digits[2:4], digits[4:] or "0"]
     if clock[0].isdecimal():
         clock = [part.zfill(2) for part in [*clock, "0"][:3]]
-    return f"{day.removesuffix('00:00:00').strip()} {':'.join(clock)}"
+    if _has_date_and_clock(day):
+        # Spreadsheets fill a date up with midnight. Any other time makes the stamp complete.
+        date_alone, own = _date_and_clock(day)
+        if own.strip("0:"):
+            return day
+        day = date_alone
+    return f"{day} {':'.join(clock)}"
+
+
+def _has_date_and_clock(text: str) -> bool:
+    text = text.lower()
+    return len(text) > 11 and bool(_CLOCK_START.search(text)) and not _CLOCK.fullmatch(text)
 
 
 def _date_and_clock(text: str) -> tuple[str, str]:
@@ -138,7 +146,7 @@ def _days(text: str) -> tuple[float, ...]:
         return (int(text) / DAY,) * 3
     compact = re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text)
     tokens = list(compact.groups()) if compact else _TOKEN.findall(_WEEKDAY.sub(" ", text))
-    if len(tokens) != 3:
+    if len(tokens) != 3 or _FOREIGN_TO_A_DATE.search(text):
         return (math.nan,) * 3
     first, second, third = tokens
     readings = [(third, second, first), (third, first, second), (first, second, third)]

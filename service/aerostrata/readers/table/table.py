@@ -17,7 +17,7 @@ from aerostrata.errors import InputError
 from aerostrata.readers.format import Reading
 from aerostrata.readers.source import Source
 from aerostrata.readers.table.header import Header, Heading, describe, find_header, key, positions
-from aerostrata.readers.table.numbers import EITHER_WAY, decimal_mark, to_numbers
+from aerostrata.readers.table.numbers import EITHER_WAY, as_ascii, decimal_mark, to_numbers
 from aerostrata.readers.table.rows import read_rows
 from aerostrata.readers.table.stamps import ORDERS, Stamps, joined, parse_stamps
 from aerostrata.readers.table.zones import to_utc
@@ -26,7 +26,7 @@ from aerostrata.times import DAY
 #: A heading, meaning the first column that has it, or a position in `Table.headings`.
 Column: TypeAlias = Heading | int
 
-_ZONE_IN_HEADING = re.compile(r"(?:utc|gmt)(?:[-+]\d\d?(?::?\d\d)?)?")
+_ZONE_IN_HEADING = re.compile(r"(?:utc|gmt)(?:[-+]\d\d?(?::?\d\d)?)?(?![-+.:\d\u2212])")
 _SAMPLED_CELLS = 50_000
 
 
@@ -83,7 +83,7 @@ class Table:
         import pandas as pd
 
         index, unique = pd.factorize(self.cells[:, self.position(column)])
-        cells = [cell.strip().replace("\u2212", "-") for cell in unique]
+        cells = [cell.strip() if cell.isascii() else as_ascii(cell) for cell in unique]
         numbers = to_numbers(cells, self._decimal_mark(cells, index))[index]
         return np.where(np.isin(numbers, list(missing)), np.nan, numbers)
 
@@ -103,6 +103,10 @@ class Table:
         texts = list(parts[0] if len(parts) == 1 else map(joined, zip(*parts, strict=True)))
         stamps = parse_stamps(texts)
         wall = stamps.wall[self._date_order(stamps, texts, order)]
+        either = np.fmin(stamps.wall["day-first"], stamps.wall["month-first"])
+        if len(other := np.flatnonzero(np.isnan(wall) & np.isfinite(either))) > 1:
+            where = self._quote(other[0], texts[other[0]])
+            raise InputError(f"{where} has day and month in another order than the other rows")
         dated = [i for i in np.flatnonzero(np.isnan(wall)) if re.search(r"\d", texts[i])]
         if dated:
             where = self._quote(dated[0], texts[dated[0]])
@@ -143,8 +147,8 @@ class Table:
         return "."
 
     def _date_order(self, stamps: Stamps, texts: list[str], usual: DateOrder | None) -> DateOrder:
-        # A reading that lies in the future is no reading: 25/03/24 is not in the year 2025.
-        fits = {order: np.sum(stamps.wall[order] < time.time() + 30 * DAY) for order in ORDERS}
+        # Two-digit years: 31/03/24 cannot be in 2031 as long as that is years away.
+        fits = {order: np.sum(stamps.wall[order] < time.time() + 366 * DAY) for order in ORDERS}
         # One damaged date must not overturn what the format or the operator says.
         enough = max(fits.values()) - (len(texts) > 2)
         for stated in (self.settings.date_order, usual):
