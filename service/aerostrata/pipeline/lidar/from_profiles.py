@@ -9,15 +9,18 @@ from aerostrata.errors import UnavailableError
 from aerostrata.flags import Quality
 from aerostrata.observations.lidar import OpticalQuantity
 from aerostrata.pipeline.context import Context
-from aerostrata.pipeline.lidar.gridded import Gridded, clean_air, profile_on_grid, wavelengths_of
+from aerostrata.pipeline.lidar.optical_profiles import (
+    Regridded,
+    clean_air,
+    profile_on_grid,
+    wavelengths_of,
+)
 from aerostrata.pipeline.results.lidar import Optics
 from aerostrata.retrieval.lidar.beam import Beam, Estimate, Particles
 from aerostrata.retrieval.lidar.boundary_layer import boundary_layer_height
 from aerostrata.retrieval.lidar.inversion import DEFAULT_LIDAR_RATIO
 from aerostrata.retrieval.lidar.overlap import fill_below
 from aerostrata.retrieval.lidar.published import Completed, Measured, complete, screened
-
-__all__ = ["optics_from_profiles", "profile_on_grid", "wavelengths_of"]
 
 # Files state random errors. These shares are added for calibration and assumed lidar ratios.
 _RAMAN_BIAS, _ELASTIC_BIAS = 0.08, 0.15
@@ -75,26 +78,26 @@ def optics_from_profiles(context: Context) -> Optics:
     )
 
 
-def _on_grid(context: Context, quantity: OpticalQuantity, wavelength_nm: float) -> Gridded:
+def _on_grid(context: Context, quantity: OpticalQuantity, wavelength_nm: float) -> Regridded:
     if found := profile_on_grid(context, quantity, wavelength_nm):
         return found
     nothing = np.full((len(context.slots), len(context.height)), np.nan)
     nowhere = np.zeros(nothing.shape, bool)
-    return Gridded(nothing, nothing, nowhere, nowhere, nowhere, nothing[:, 0])
+    return Regridded(nothing, nothing, nowhere, nowhere, nowhere, nothing[:, 0])
 
 
 def _profile(
-    context: Context, wavelength_nm: float, slot: int, extinction: Gridded, backscatter: Gridded
+    context: Context, wavelength_nm: float, slot: int, extinction: Regridded, backscatter: Regridded
 ) -> Completed:
     height, hidden = context.height, extinction.hidden[slot]
 
-    def measured(grid: Gridded, noise_limit: float) -> Measured:
+    def measured(grid: Regridded, noise_limit: float) -> Measured:
         stated = Measured(grid.value[slot], grid.uncertainty[slot]).where(~hidden)
         clean = screened(stated, height, noise_limit)
         bias = np.where(grid.raman[slot], _RAMAN_BIAS, _ELASTIC_BIAS) * clean.value
         return Measured(clean.value, np.hypot(clean.uncertainty, bias))
 
-    assumed = _assumed_ratio(float(backscatter.lidar_ratio_sr[slot]))
+    assumed = _assumed_ratio(context, wavelength_nm, float(backscatter.lidar_ratio_sr[slot]))
     alpha, beta = measured(extinction, _EXTINCTION_NOISE), measured(backscatter, _BACKSCATTER_NOISE)
     profile = _to_the_ground(
         complete(alpha, beta, height, assumed), clean_air(context, wavelength_nm)[0]
@@ -112,10 +115,14 @@ def _profile(
     return replace(profile, flags=flags)
 
 
-def _assumed_ratio(in_file_sr: float) -> Estimate:
-    if np.isnan(in_file_sr):
-        return DEFAULT_LIDAR_RATIO
-    return Estimate(in_file_sr, DEFAULT_LIDAR_RATIO.uncertainty)
+def _assumed_ratio(context: Context, wavelength_nm: float, in_file_sr: float) -> Estimate:
+    """Return the station file's ratio if it sets one, else the retrieval's, else the default."""
+    settings = context.config.lidar
+    stated = settings.lidar_ratio_sr if "lidar_ratio_sr" in settings.model_fields_set else {}
+    if isinstance(stated, dict):
+        near = (value for line, value in stated.items() if abs(line - wavelength_nm) < 3)
+        stated = next(near, in_file_sr if in_file_sr > 0 else DEFAULT_LIDAR_RATIO.value)
+    return Estimate(stated, stated * settings.lidar_ratio_uncertainty)
 
 
 def _to_the_ground(profile: Completed, beam: Beam) -> Completed:

@@ -8,12 +8,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from aerostrata.arrays import Bools, Floats, Ints
 from aerostrata.flags import Quality
 from aerostrata.retrieval.lidar.beam import Beam, Estimate
-from aerostrata.retrieval.lidar.gridding import to_levels
+from aerostrata.retrieval.lidar.gridding import row_medians, to_levels
 from aerostrata.retrieval.lidar.screening import Thresholds, screen
 from aerostrata.retrieval.lidar.windows import levels_in, shifted, window_mean
 
-#: A normal distribution's standard deviation over its median absolute deviation.
-SIGMA_PER_MAD = 1.4826
+# A normal distribution's standard deviation over its median absolute deviation.
+_SIGMA_PER_MAD = 1.4826
+_ENOUGH_FOR_SCATTER = 5
 _PLAUSIBLE_RATIO_SR = (12.0, 120.0)
 _OVERLAP_REACH_M = 1500.0
 
@@ -66,12 +67,24 @@ def onto_levels(values: Floats, from_m: Floats, to_m: Floats) -> Floats:
     return np.where(in_hole, np.nan, np.where(coarse & np.isfinite(line), line, mean))
 
 
-def median_of_known(values: Floats, axis: int) -> Floats:
-    """Return the median of the finite values along an axis; NaN, without a warning, for none."""
-    ordered = np.sort(values, axis=axis)
-    count = np.isfinite(values).sum(axis=axis, keepdims=True)
-    middles = [np.take_along_axis(ordered, index, axis) for index in ((count - 1) // 2, count // 2)]
-    return np.asarray(np.squeeze((middles[0] + middles[1]) / 2, axis))
+def average(
+    values: Floats, errors: Floats, weights: Floats, *, step_m: float, is_ratio: bool
+) -> tuple[Floats, Floats]:
+    """Return the mean of (record, level) values, and the stated error or else their scatter's."""
+
+    def mean(rows: Floats) -> Floats:
+        total = weights @ np.isfinite(rows)
+        return np.asarray(weights @ np.nan_to_num(rows) / np.where(total > 0, total, np.nan))
+
+    count = np.isfinite(values).sum(axis=0)
+    many = count >= _ENOUGH_FOR_SCATTER
+    # A mean of ratios is ruled by the records in which the denominator was weakest.
+    value = np.where(many & is_ratio, row_medians(values.T), mean(values))
+    spread = _SIGMA_PER_MAD * row_medians(np.abs(values - value).T)
+    estimated = np.where(many, spread / np.sqrt(count.clip(1)), roughness(value, step_m))
+    # Stated errors are partly systematic, so averaging is not taken to shrink them.
+    stated = mean(np.where(np.isnan(values), np.nan, errors))
+    return value, np.where(np.isnan(value), np.nan, np.where(np.isnan(stated), estimated, stated))
 
 
 def roughness(values: Floats, step_m: float, *, lag_m: float = 150.0) -> Floats:
@@ -82,7 +95,7 @@ def roughness(values: Floats, step_m: float, *, lag_m: float = 150.0) -> Floats:
     lag = levels_in(lag_m, step_m)
     bends = np.abs(shifted(values, -lag) - 2 * values + shifted(values, lag))
     windows = sliding_window_view(np.pad(bends, 5 * lag, constant_values=np.nan), 10 * lag + 1)
-    return np.nan_to_num(median_of_known(windows, axis=1)) * SIGMA_PER_MAD / np.sqrt(6)
+    return np.nan_to_num(row_medians(windows)) * _SIGMA_PER_MAD / np.sqrt(6)
 
 
 def clear_heights(
@@ -96,7 +109,9 @@ def clear_heights(
     signal = (backscatter + air.molecular_backscatter) * air.transmission
     beam = replace(air, signal=signal, noise=noise * air.transmission)
     with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-        sky = screen(beam, temperature_k, calibrated=True, overlap_m=0, thresholds=thresholds)
+        sky = screen(
+            beam, temperature_k, calibrated=True, overlap_m=0, single=False, thresholds=thresholds
+        )
     return sky.clear_to_m
 
 
