@@ -196,8 +196,11 @@ def _carried(
 ) -> Measured:
     """Return the ratio at every level: that measured in like air within a kilometre, or assumed."""
     reach = levels_in(1000, float(height_m[1] - height_m[0]))
-    fields = [measured.value, measured.uncertainty, backscatter + 0 * measured.value]
-    value, error, level = window_mean(np.stack(fields), -reach, reach)
+    weighted = (
+        np.stack([measured.value, measured.uncertainty, 1 + 0 * measured.value]) * backscatter
+    )
+    value, error, level = window_mean(weighted, -reach, reach)
+    value, error = np.array([value, error]) / np.where(level > 0, level, np.nan)
     # Much stronger backscatter is another layer, such as sea spray under dust.
     nearby = Measured(value, np.hypot(error, 0.6 * assumed.uncertainty)).where(
         backscatter < 2 * level
