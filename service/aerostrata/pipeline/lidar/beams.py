@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from aerostrata.arrays import Floats
+from aerostrata.flags import Quality
 from aerostrata.physics.absorption import vapour_transmission
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.optional_channels.gain import receiver_in_force
@@ -14,6 +15,8 @@ from aerostrata.retrieval.lidar.beam import Beam
 from aerostrata.retrieval.lidar.screening import Thresholds
 
 _SAME_LINE_NM = 2.0
+# Error of air density over a kilometre, by whether it is only the standard atmosphere's.
+_DENSITY_DRIFT = {False: 0.003, True: 0.009}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,6 +101,7 @@ def beam_of(context: Context, signal: Signal, zenith_deg: float) -> Beam:
         emission_nm=signal.emission_nm,
         wavelength_nm=signal.wavelength_nm,
         zenith_deg=zenith_deg,
+        density_drift=_DENSITY_DRIFT[bool((air.flags & Quality.STANDARD_ATMOSPHERE).mean() > 0.5)],
     )
 
 

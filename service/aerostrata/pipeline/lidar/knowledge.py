@@ -7,12 +7,10 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
-from aerostrata.flags import Quality
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.lidar.beams import Line
 from aerostrata.pipeline.results.column import ColumnOptics
 from aerostrata.pipeline.results.lidar import Calibration, CalibrationSample, Signals
-from aerostrata.pipeline.results.weather import Air
 from aerostrata.retrieval.lidar.beam import Estimate
 from aerostrata.retrieval.lidar.inversion import DEFAULT_LIDAR_RATIO, Knowledge
 from aerostrata.retrieval.lidar.overlap import OVERLAP_RANGE_M, Overlap
@@ -23,11 +21,9 @@ from aerostrata.times import DAY, HOUR
 OVERLAP_ASSET = "overlap"
 
 # A night's lidar ratio that is less sure than this says no more than the default.
-_USEFUL_LIDAR_RATIO = 0.3
+_USEFUL_LIDAR_RATIO = 0.45
 # Relative change of optical depth between a photometer's measurement and an hour later.
 _AOD_DRIFT = 0.08
-# Of air density over a kilometre, where it comes from the standard atmosphere.
-_STANDARD_ATMOSPHERE_DRIFT = 0.008
 
 
 class StoredOverlap(BaseModel):
@@ -59,9 +55,6 @@ def stated_knowledge(context: Context, line: Line) -> Knowledge:
         constant = Estimate(1.0, max(signal.calibration_uncertainty, 0.05))
     ceilometer = context.require(Signals).family == "ceilometer"
     full = signal.lowest_range_m if settings.full_overlap_m is None else settings.full_overlap_m
-    raman = RamanSettings(angstrom_exponent=settings.angstrom_exponent)
-    if (context.require(Air).flags & Quality.STANDARD_ATMOSPHERE).mean() > 0.5:
-        raman = replace(raman, drift=_STANDARD_ATMOSPHERE_DRIFT)
     return Knowledge(
         lidar_ratio=Estimate(ratio, ratio * settings.lidar_ratio_uncertainty),
         aod=None if settings.fixed_lidar_ratio else _photometer(context, line.wavelength_nm),
@@ -70,7 +63,7 @@ def stated_knowledge(context: Context, line: Line) -> Knowledge:
         signal_uncertainty=line.absorption_uncertainty,
         prefer_forward=ceilometer,
         lowest_reference_m=settings.lowest_reference_m,
-        raman=raman,
+        raman=RamanSettings(angstrom_exponent=settings.angstrom_exponent),
     )
 
 
@@ -121,8 +114,7 @@ def tracked_overlap(
     ages, rows = (np.array(column, np.float64) for column in zip(*measured, strict=True))
     value, spread = track(ages, rows[:, 0], rows[:, 1], memory_s=memory_s, daily_drift=0.0)
     value[np.isfinite(rows[:, 0]).mean(axis=0) < 0.3] = np.nan
-    # Alignment moves with the day's heat, which matters in proportion to the light that is lost.
-    return Overlap(value, np.hypot(spread, 0.12 * np.abs(1 - value)))
+    return Overlap(value, spread)
 
 
 def _tracked(

@@ -37,6 +37,8 @@ class Beam:
     molecular_backscatter: Floats
     #: Of the molecules, up to each level and back.
     transmission: Floats
+    #: The relative error that the density of air gathers over a kilometre of height.
+    density_drift: float
 
     @classmethod
     def through(
@@ -50,6 +52,7 @@ class Beam:
         emission_nm: float,
         wavelength_nm: float | None = None,
         zenith_deg: float = 0.0,
+        density_drift: float = 0.003,
     ) -> Self:
         """Return a signal's beam through the given air; elastic unless a wavelength is given."""
         detected = wavelength_nm or emission_nm
@@ -65,6 +68,7 @@ class Beam:
             noise=noise.astype(np.float64),
             molecular_backscatter=molecular_backscatter(emission_nm, pressure_pa, temperature_k),
             transmission=np.exp(-integral(extinction, path)),
+            density_drift=density_drift,
         )
 
     @property

@@ -40,6 +40,10 @@ def fernald(
         clean = slice(anchor.levels.start - span.start, anchor.levels.stop - span.start)
         implied = scale * reduced[:, clean] / molecular[clean] + spent[:, clean]
         remaining = (implied @ anchor.weights)[:, None] - spent
+        # Going on upward would feed every error back; the thin air there is taken as transparent.
+        top = slice(clean.stop - 1, clean.stop)
+        fading = np.exp(-2 * lidar_ratio * (depth[clean.stop :] - depth[top]))
+        remaining[:, clean.stop :] = remaining[:, top] * fading
     else:
         blind_m = span.start * beam.path_m
         blind_depth = beam.molecular_backscatter[: span.start].sum() * beam.path_m
@@ -86,7 +90,13 @@ def elastic_optics(
     # Perturbations scale the total backscatter, so they can be applied to its smoothed value.
     total = smooth + beam.molecular_backscatter[levels]
     change = total * (noises / noises[0] - 1)
-    calibration = np.hypot((change[3] - change[4]) / 2, total * signal_uncertainty[levels])
+    anchor_m = beam.height_m[anchor.levels].mean() if isinstance(anchor, Reference) else 0.0
+    density = beam.density_drift * (1 + np.abs(beam.height_m[levels] - anchor_m) / 1000)
+    calibration = np.sqrt(
+        ((change[3] - change[4]) / 2) ** 2
+        + (total * signal_uncertainty[levels]) ** 2
+        + (beam.molecular_backscatter[levels] * density) ** 2
+    )
     extinction = ratios[1:3] * (smooth + change[1:3])
     return particles.replacing(
         levels,

@@ -10,9 +10,13 @@ from aerostrata.flags import Quality
 from aerostrata.retrieval.lidar.beam import Beam, Estimate, Particles
 from aerostrata.retrieval.lidar.elastic import elastic_optics, lidar_ratio_from_aod
 from aerostrata.retrieval.lidar.overlap import LEAST_OVERLAP, Overlap, fill_below, overlap_knee
-from aerostrata.retrieval.lidar.raman import RamanSettings, RamanSolution, mean_noise, raman_optics
+from aerostrata.retrieval.lidar.raman import (
+    RamanSettings,
+    RamanSolution,
+    raman_optics,
+    scattering_ratio,
+)
 from aerostrata.retrieval.lidar.reference import Reference, find_reference
-from aerostrata.retrieval.lidar.windows import window_mean
 
 Method: TypeAlias = Literal["none", "raman", "klett", "forward"]
 #: In the order of the products' `retrieval_method` codes.
@@ -64,10 +68,15 @@ def invert(elastic: Beam, raman: Beam | None, known: Knowledge) -> Inversion:
     nothing = Inversion(method="none", particles=Particles.missing(len(elastic.height_m)))
     if span.stop - span.start < 3:
         return nothing
-    reference = None
-    if not (known.prefer_forward and known.constant):
+    solution, reference = _try_raman(elastic, raman, known) if raman else (None, None)
+    if solution and reference:
+        # The Raman channel found clean air; the elastic signal goes on above it from there.
+        clean = reference.levels
+        within = span.start <= clean.start and clean.stop <= span.stop
+        ratio = float(corrected.ratio[clean] @ reference.weights)
+        reference = replace(reference, ratio=ratio) if within else None
+    elif not (known.prefer_forward and known.constant):
         reference = find_reference(corrected, span, lowest_m=known.lowest_reference_m)
-    solution = _try_raman(elastic, raman, reference, known) if raman else None
     anchor = reference or known.constant
     particles, measured = nothing.particles, None
     if anchor and (reference or not solution):
@@ -107,32 +116,38 @@ def _usable(beam: Beam, known: Knowledge) -> tuple[Beam, slice, Floats]:
 
 
 def _try_raman(
-    elastic: Beam, raman: Beam, reference: Reference | None, known: Knowledge
-) -> RamanSolution | None:
+    elastic: Beam, raman: Beam, known: Knowledge
+) -> tuple[RamanSolution | None, Reference | None]:
     full = known.full_overlap_m
     if full is None:
         full = _BEYOND_KNEE * overlap_knee(raman.range_m, raman.ratio)
-    both = replace(raman, noise=raman.noise + 0 * elastic.noise)
-    span = both.span(0.0)
-    first = max(int(np.searchsorted(raman.range_m, full)), span.start)
-    if first >= span.stop:
-        return None
-    half = raman.levels(250)
-    noise = np.sqrt(window_mean(raman.ratio_noise**2, -half, half) / (2 * half + 1))
-    strong = window_mean(raman.ratio, -half, half) > 8 * noise
-    top = first + int(np.logical_and.accumulate(strong[first : span.stop]).sum())
-    anchor: Reference | Estimate | None = known.channel_ratio
-    if reference and first <= reference.levels.start < min(top, span.stop):
-        clean = reference.levels
-        if clean.stop <= span.stop and mean_noise(raman, clean, reference.weights) < 0.03:
-            anchor, top = reference, clean.stop
-    level = raman.ratio[first : first + 3].mean()
-    lit = (raman.ratio > LEAST_OVERLAP * level) & (raman.ratio > 10 * raman.ratio_noise)
-    lit &= (elastic.ratio > 0) & (raman.range_m > 60)
-    bottom = first - int(np.logical_and.accumulate(lit[span.start : first][::-1]).sum())
-    if anchor is None or mean_noise(raman, slice(first, first + 2 * half)) > 0.015:
-        return None
-    return raman_optics(elastic, raman, slice(bottom, top), anchor, full, known.raman)
+    quotient = scattering_ratio(elastic, raman)
+    span = quotient.span(full)
+    start = slice(span.start, min(span.start + raman.levels(500), span.stop))
+    if not np.linalg.norm(raman.ratio_noise[start]) < 0.015 * raman.ratio[start].sum():
+        return None, None
+    reference = find_reference(quotient, span, lowest_m=known.lowest_reference_m, max_noise=0.04)
+    if (anchor := reference or known.channel_ratio) is None:
+        return None, None
+    lit = raman.ratio > np.maximum(
+        LEAST_OVERLAP * raman.ratio[start][:3].mean(), 10 * raman.ratio_noise
+    )
+    lit &= (elastic.ratio > 0) & np.isfinite(elastic.noise) & (raman.range_m > 60)
+    bottom = span.start - int(np.logical_and.accumulate(lit[: span.start][::-1]).sum())
+    # A telescope that needs a long way to see the beam is slow to see the last of it, too.
+    tail = min(0.1 * (full / 1500) ** 2, 0.15) * (1.0 if known.full_overlap_m is None else 0.5)
+    solution = raman_optics(
+        elastic,
+        raman,
+        slice(bottom, span.stop),
+        anchor,
+        full_overlap_m=full,
+        overlap_tail=tail,
+        settings=replace(
+            known.raman, prior=replace(known.raman.prior, value=known.lidar_ratio.value)
+        ),
+    )
+    return solution, reference
 
 
 def _from_photometer(

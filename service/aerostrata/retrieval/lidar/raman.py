@@ -5,7 +5,7 @@ optical depth is then fitted as the integral of S b, with a lidar ratio S that i
 knots and penalised for roughness. That replaces the usual sliding slope, which is noisy or blurred.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,10 +14,12 @@ from aerostrata.flags import Quality
 from aerostrata.retrieval.lidar.beam import Beam, Estimate, Particles
 from aerostrata.retrieval.lidar.elastic import LIDAR_RATIO_RANGE_SR, smooth_backscatter
 from aerostrata.retrieval.lidar.reference import Reference
+from aerostrata.retrieval.lidar.slope_fit import SlopeFit, SlopeProblem
 from aerostrata.retrieval.lidar.windows import denoise, integral, window_mean
 
 _ANGSTROM_UNCERTAINTY = 0.6
-_DRIFT_KNOT_M = 1000.0
+# Of the light lost to overlap, the share by which two channels of one telescope may differ.
+_OVERLAP_MISMATCH = 0.08
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,10 +30,8 @@ class RamanSettings:
     angstrom_exponent: float = 1.0
     knot_m: float = 150.0
     #: Typical change of the lidar ratio over a kilometre, in sr.
-    roughness_sr: float = 20.0
-    #: Relative error that air density and the detector add to the signal over a kilometre.
-    drift: float = 0.004
-    prior: Estimate = Estimate(50.0, 30.0)  # noqa: RUF009
+    roughness_sr: float = 12.0
+    prior: Estimate = Estimate(50.0, 25.0)  # noqa: RUF009
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,16 +46,6 @@ class RamanSolution:
     channel_ratio: Estimate
     #: The backscatter-weighted lidar ratio of the fitted levels.
     mean_lidar_ratio: Estimate
-    #: Above this range the Raman signal's slope was trusted.
-    full_overlap_m: float
-
-
-@dataclass(frozen=True)
-class _Fit:
-    lidar_ratio: Floats
-    #: (level, knot): multiplied by unit normal deviates, it gives the lidar ratio's errors.
-    errors: Floats
-    log_constant: float
 
 
 def raman_optics(
@@ -63,29 +53,42 @@ def raman_optics(
     raman: Beam,
     span: slice,
     anchor: Reference | Estimate,
+    *,
     full_overlap_m: float,
-    settings: RamanSettings = RamanSettings(),
+    overlap_tail: float,
+    settings: RamanSettings,
 ) -> RamanSolution | None:
     """Return the joint fit on a span of levels, or None if the signals do not support one.
 
     The anchor is a Rayleigh reference inside the span, or the channel ratio of earlier hours.
-    Overlap cancels in backscatter, so the span may begin below `full_overlap_m`. Where the slope
-    just above that range gives an impossible lidar ratio, overlap is taken to be incomplete still.
+    Overlap cancels in backscatter, so the span may begin below `full_overlap_m`. `overlap_tail` is
+    how much light may still be missing there. Where the slope just above gives an impossible lidar
+    ratio, more is taken to be missing, and then the fit starts higher.
     """
-    for lowest in full_overlap_m + np.array([0, 0.5, 1.5, 3]) * max(full_overlap_m, 400):
-        first = max(int(np.searchsorted(elastic.range_m, lowest)), span.start)
+    reach = max(full_overlap_m, 400)
+    for lowest, tail in ((0, overlap_tail), (0, 0.2), (reach, 0.2), (3 * reach, 0.2)):
+        first = max(int(np.searchsorted(elastic.range_m, full_overlap_m + lowest)), span.start)
         if span.stop - first < max(elastic.levels(450), 4):
             return None
-        solution = _solve(elastic, raman, span, anchor, first, settings)
-        if solution is None or _plausible(solution.particles, first, elastic.levels(600)):
+        solution = _solve(elastic, raman, span, anchor, first, tail, settings)
+        ratio = solution.particles.lidar_ratio[first : first + elastic.levels(1000)]
+        if np.all((LIDAR_RATIO_RANGE_SR[0] < ratio) & (ratio < LIDAR_RATIO_RANGE_SR[1])):
             return solution
     return None
 
 
-def _plausible(particles: Particles, first: int, depth: int) -> bool:
-    low, high = LIDAR_RATIO_RANGE_SR
-    ratio = particles.lidar_ratio[first : first + depth]
-    return not np.any((ratio <= low) | (ratio >= high))
+@dataclass(frozen=True, kw_only=True)
+class _State:
+    """The converged iteration, on the span's levels."""
+
+    backscatter: Floats
+    backscatter_noise: Floats
+    lidar_ratio: Floats
+    #: The particles' optical depth from the ground, at the emitted wavelength.
+    depth: Floats
+    overlap: Floats
+    channel_ratio: Estimate
+    fit: SlopeFit
 
 
 def _solve(
@@ -94,151 +97,141 @@ def _solve(
     span: slice,
     anchor: Reference | Estimate,
     first: int,
+    tail: float,
     settings: RamanSettings,
-) -> RamanSolution | None:
+) -> RamanSolution:
+    """Alternate between backscatter and the slope fit, which each need a little of the other."""
     shift = (elastic.emission_nm / raman.wavelength_nm) ** settings.angstrom_exponent
     molecular = elastic.molecular_backscatter[span]
     measured, noise = raman.ratio[span], raman.ratio_noise[span]
-    fitted = slice(first - span.start, None)
+    below = first - span.start
     half = elastic.levels(250)
-    model = window_mean(measured, -half, half)
-    model = np.maximum(model, noise / 3)
+    model = np.maximum(window_mean(measured, -half, half), noise / 3)
     depth = np.zeros(len(molecular))
-    for _ in range(4):
+    problem = SlopeProblem.on(
+        elastic.range_m[first : span.stop],
+        knot_m=settings.knot_m,
+        prior=settings.prior,
+        roughness_sr=settings.roughness_sr,
+        drift=raman.density_drift,
+        overlap_tail=tail,
+    )
+    for _ in range(3):
         # Dividing by the noisy Raman signal itself would bias backscatter and double its noise.
         smooth, smooth_noise = measured / model, noise / model
-        smooth[fitted], smooth_noise[fitted] = denoise(
-            smooth[fitted], smooth_noise[fitted], 0.002, elastic.levels(2000), sigmas=2.5
-        )
-        smooth[fitted] = np.maximum(smooth[fitted], 0.3)
+        upper = denoise(smooth[below:], smooth_noise[below:], 0.002, 8 * half, sigmas=2.5)
+        smooth[below:], smooth_noise[below:] = np.maximum(upper[0], 0.3), upper[1]
         gain = np.exp((1 - shift) * depth) / (smooth * model)
-        channel_ratio = _channel_ratio(elastic, raman, span, anchor, gain)
-        total = elastic.ratio[span] * gain * molecular / channel_ratio.value
-        total_noise = elastic.ratio_noise[span] * gain * molecular / channel_ratio.value
-        backscatter, backscatter_noise = smooth_backscatter(elastic, total - molecular, total_noise)
-        paths = (1 + shift) * elastic.path_m * backscatter
-        fit = _fit_lidar_ratio(
-            np.log(model[fitted]) + measured[fitted] / model[fitted] - 1,
-            noise[fitted] / model[fitted],
-            paths[fitted],
-            elastic.step_m,
-            settings,
+        channel_ratio = _channel_ratio(elastic, span, anchor, gain)
+        gain *= molecular / channel_ratio.value
+        backscatter, backscatter_noise = smooth_backscatter(
+            elastic, elastic.ratio[span] * gain - molecular, elastic.ratio_noise[span] * gain
         )
-        lidar_ratio = np.pad(fit.lidar_ratio, (fitted.start, 0), "edge")
+        fit = problem.solve(
+            (np.log(model) + measured / model - 1)[below:],
+            (noise / model)[below:],
+            (1 + shift) * elastic.path_m * backscatter[below:],
+        )
+        lidar_ratio = np.pad(np.clip(fit.lidar_ratio, *LIDAR_RATIO_RANGE_SR), (below, 0), "edge")
         depth = integral(lidar_ratio * backscatter, elastic.path_m)
-        below = (
-            depth[fitted.start] - lidar_ratio[0] * backscatter[fitted.start] * elastic.path_m / 2
-        )
-        model = np.exp(np.clip(fit.log_constant - (1 + shift) * (depth - below), -300, 300))
+        loss = np.clip((1 + shift) * (depth - depth[below]), -50, 50)
+        whole = np.exp(fit.log_signal[0] - fit.log_overlap[0] - loss)
+        model = np.r_[whole[:below], np.exp(fit.log_signal)]
         depth += span.start * elastic.path_m * lidar_ratio[0] * max(backscatter[0], 0)
-
-    # Below full overlap the ratio is carried down, and may change as it does anywhere else.
-    carried_km = np.maximum(fitted.start - np.arange(len(depth)), 0) * elastic.step_m / 1000
-    spread = np.pad(np.linalg.norm(fit.errors, axis=1), (fitted.start, 0), "edge")
-    spread = np.sqrt(spread**2 + 0.25 * settings.roughness_sr**2 * carried_km)
-    overlap = np.minimum(measured / model, 10)
-    mismatch = 0.03 * np.abs(1 - overlap) * (carried_km > 0)
+    state = _State(
+        backscatter=backscatter,
+        backscatter_noise=np.hypot(
+            backscatter_noise, (backscatter + molecular) * smooth_noise / smooth
+        ),
+        lidar_ratio=lidar_ratio,
+        depth=depth,
+        overlap=np.r_[(measured / whole)[:below], np.exp(fit.log_overlap)],
+        channel_ratio=channel_ratio,
+        fit=fit,
+    )
     anchored = depth[-1] if isinstance(anchor, Reference) else depth[-1] / 2
+    return _with_errors(elastic, raman, span, state, anchored, settings)
+
+
+def _with_errors(
+    elastic: Beam,
+    raman: Beam,
+    span: slice,
+    state: _State,
+    anchored_depth: float,
+    settings: RamanSettings,
+) -> RamanSolution:
+    backscatter, lidar_ratio, fit = state.backscatter, state.lidar_ratio, state.fit
+    below = len(backscatter) - len(fit.lidar_ratio)
+    # Below full overlap the ratio is carried down, and may change as it does anywhere else.
+    carried_km = np.maximum(below - np.arange(len(backscatter)), 0) * elastic.step_m / 1000
+    carried = carried_km > 0
+    spread = np.pad(np.linalg.norm(fit.errors, axis=1), (below, 0), "edge")
+    spread = np.sqrt(spread**2 + settings.roughness_sr**2 * carried_km)
+    spread = np.minimum(spread, settings.prior.uncertainty)
     angstrom = _ANGSTROM_UNCERTAINTY * np.log(raman.wavelength_nm / elastic.emission_nm)
     relative = np.sqrt(
-        (channel_ratio.uncertainty / channel_ratio.value) ** 2
-        + (angstrom * (depth - anchored)) ** 2
-        + mismatch**2
+        (state.channel_ratio.uncertainty / state.channel_ratio.value) ** 2
+        + (angstrom * (state.depth - anchored_depth)) ** 2
+        + (_OVERLAP_MISMATCH * (1 - state.overlap)) ** 2
     )
-    total = backscatter + molecular
-    bias = np.hypot(total * relative, 2.5 * settings.drift * backscatter)
+    total = backscatter + elastic.molecular_backscatter[span]
+    bias = np.hypot(total * relative, 2.5 * raman.density_drift * backscatter)
     # Where the slope rules the fit, an error in backscatter moves the lidar ratio, not extinction.
-    assumed = np.minimum(spread / settings.prior.uncertainty + (carried_km > 0), 1)
-    extinction_bias = np.sqrt(
-        (spread * backscatter) ** 2
-        + (lidar_ratio * bias * np.maximum(assumed, 0.5)) ** 2
-        + (lidar_ratio * backscatter * angstrom / 2) ** 2
-    )
+    assumed = np.minimum(spread / settings.prior.uncertainty + carried, 1)
     share = bias / np.maximum(np.abs(backscatter), bias)
-    unmeasured = (carried_km > 0) | (spread > 0.6 * settings.prior.uncertainty)
     particles = Particles.missing(len(elastic.height_m)).replacing(
         span,
         backscatter=backscatter,
-        backscatter_noise=np.hypot(backscatter_noise, total * smooth_noise / smooth),
+        backscatter_noise=state.backscatter_noise,
         backscatter_bias=bias,
         lidar_ratio=lidar_ratio,
         lidar_ratio_uncertainty=np.hypot(spread, lidar_ratio * share * (1 - assumed)),
-        extinction_bias=extinction_bias,
-        flags=unmeasured * Quality.ASSUMED_LIDAR_RATIO
-        | (carried_km > 0) * Quality.OVERLAP_CORRECTED,
+        extinction_bias=np.sqrt(
+            (spread * backscatter) ** 2
+            + (lidar_ratio * bias * assumed) ** 2
+            + (lidar_ratio * backscatter * angstrom / 2) ** 2
+        ),
+        flags=(assumed > 0.6) * Quality.ASSUMED_LIDAR_RATIO | carried * Quality.OVERLAP_CORRECTED,
     )
-    slack = np.cumsum((spread * np.abs(paths) * (carried_km > 0))[::-1])[::-1]
-    overlap_error = np.hypot(slack, noise / np.abs(measured).clip(1e-300))
+    slack = np.cumsum((2 * elastic.path_m * spread * np.abs(backscatter) * carried)[::-1])[::-1]
+    overlap_error = np.hypot(slack, np.pad(fit.log_overlap_error, (below, 0), "edge"))
     outside = (span.start, len(elastic.height_m) - span.stop)
-    weight = np.maximum(backscatter[fitted], 0) + 1e-15
+    weight = np.maximum(backscatter - 2 * bias, 0)[below:] + 1e-15
     weight /= weight.sum()
-    mean = float(weight @ fit.lidar_ratio)
-    mean_error = np.hypot(np.linalg.norm(weight @ fit.errors), mean * (weight @ share[fitted]))
+    mean = float(weight @ lidar_ratio[below:])
+    mean_error = np.hypot(np.linalg.norm(weight @ fit.errors), mean * (weight @ share[below:]))
     return RamanSolution(
         particles=particles,
-        overlap=np.pad(np.where(carried_km > 0, overlap, 1), outside, constant_values=(np.nan, 1)),
-        overlap_uncertainty=np.pad(overlap_error * (carried_km > 0), outside),
-        channel_ratio=channel_ratio,
+        overlap=np.pad(state.overlap, outside, constant_values=(np.nan, 1)),
+        overlap_uncertainty=np.pad(overlap_error, outside),
+        channel_ratio=state.channel_ratio,
         mean_lidar_ratio=Estimate(mean, float(mean_error)),
-        full_overlap_m=float(elastic.range_m[first]),
     )
 
 
 def _channel_ratio(
-    elastic: Beam, raman: Beam, span: slice, anchor: Reference | Estimate, gain: Floats
+    elastic: Beam, span: slice, anchor: Reference | Estimate, gain: Floats
 ) -> Estimate:
     if isinstance(anchor, Estimate):
         return anchor
     clean = slice(anchor.levels.start - span.start, anchor.levels.stop - span.start)
     value = float((elastic.ratio[span] * gain)[clean] @ anchor.weights)
-    noise = mean_noise(raman, anchor.levels, anchor.weights)
-    return Estimate(value, value * float(np.hypot(anchor.uncertainty, noise)))
+    return Estimate(value, value * anchor.uncertainty)
 
 
-def mean_noise(beam: Beam, levels: slice, weights: Floats | float = 1.0) -> float:
-    """Return the relative noise of a signal's mean over some levels; infinite without signal."""
-    total = (beam.ratio[levels] * weights).sum()
-    noise = np.linalg.norm(beam.ratio_noise[levels] * weights)
-    return float(noise / total) if total > 0 else np.inf
-
-
-def _fit_lidar_ratio(
-    log_signal: Floats, noise: Floats, paths: Floats, step_m: float, settings: RamanSettings
-) -> _Fit:
-    """Fit log_signal = constant + drift - cumulative sum of (lidar ratio times `paths`)."""
-    height = np.arange(len(paths)) * step_m
-    knot_m = max(settings.knot_m, step_m)
-    tents = _tents(height, knot_m)
-    knots = tents.shape[1]
-    drifts = np.clip(height[:, None] / _DRIFT_KNOT_M - np.arange(height[-1] / _DRIFT_KNOT_M), 0, 1)
-    design = np.column_stack([-integral(tents.T * paths, 1).T, np.ones(len(height)), drifts])
-    # No detector follows the lidar equation to better than a part in a thousand.
-    weight = 1 / np.hypot(noise, 1e-3)
-    design *= weight[:, None]
-
-    # The prior is a first-order autoregression with the given spread and roughness.
-    prior = settings.prior
-    memory = np.exp(-knot_m / 1000 * (settings.roughness_sr / prior.uncertainty) ** 2 / 2)
-    whiten = (np.eye(knots) - memory * np.eye(knots, k=-1)) / np.sqrt(1 - memory**2)
-    whiten[0, 0] = 1
-    penalty = np.diag(np.r_[np.zeros(knots + 1), np.full(drifts.shape[1], settings.drift**-2)])
-    penalty[:knots, :knots] = whiten.T @ whiten / prior.uncertainty**2
-
-    offset = log_signal[0]
-    start = np.r_[np.full(knots, prior.value), np.zeros(len(penalty) - knots)]
-    residual = (log_signal - offset) * weight - design @ start
-    root = np.linalg.inv(np.linalg.cholesky(design.T @ design + penalty)).T
-    step = root @ (root.T @ (design.T @ residual))
-    misfit = max(1.0, float(np.mean((residual - design @ step) ** 2)))
-    return _Fit(
-        np.clip(tents @ (start + step)[:knots], *LIDAR_RATIO_RANGE_SR),
-        tents @ root[:knots] * np.sqrt(misfit),
-        float(offset + step[knots]),
+def scattering_ratio(elastic: Beam, raman: Beam) -> Beam:
+    """Return a beam whose `ratio` is elastic over Raman: blind to overlap and to air density."""
+    half = raman.levels(250)
+    smooth, variance = window_mean(np.stack([raman.ratio, raman.ratio_noise**2]), -half, half)
+    smooth = np.where(
+        (smooth > 6 * np.sqrt(variance / (2 * half + 1))) & np.isfinite(raman.ratio), smooth, np.nan
     )
-
-
-def _tents(height: Floats, knot_m: float) -> Floats:
-    """Return (level, knot) weights that interpolate linearly between evenly spaced knots."""
-    position = height / knot_m
-    knots = np.arange(np.ceil(position[-1]) + 1)
-    return np.asarray(np.maximum(1 - np.abs(position[:, None] - knots), 0))
+    signal = elastic.signal / smooth
+    expected = (
+        window_mean(elastic.ratio, -half, half)
+        * elastic.molecular_backscatter
+        * elastic.transmission
+    )
+    noise = np.hypot(elastic.noise, expected * raman.ratio_noise / smooth) / smooth
+    return replace(elastic, signal=signal, noise=noise, density_drift=0.0)

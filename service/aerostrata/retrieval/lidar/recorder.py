@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aerostrata.arrays import Floats
+from aerostrata.retrieval.lidar.windows import window_mean
 
 #: The usual dead time of a 250 MHz counter, in s.
 TYPICAL_DEAD_TIME_S = 4e-9
@@ -75,8 +76,10 @@ def lag_from_noise(analog: Floats, rate_hz: Floats) -> int | None:
     last = min(first + 1000, len(mean) - _LAGS[-1] - 2)
     if last - first < 100:
         return None
-    counted = np.sign(np.diff(rate_hz[:, first : last + 2], 2))
-    voltage = np.sign(np.diff(analog, 2))
+    counted, voltage = (
+        np.sign(part - window_mean(part, -4, 4))
+        for part in (rate_hz[:, first:last], analog[:, : last + _LAGS[-1]])
+    )
     scores = np.array([np.vdot(counted, voltage[:, first + lag : last + lag]) for lag in _LAGS])
     best = int(scores.argmax())
     return int(_LAGS[best]) if scores[best] > 6 * np.sqrt(counted.size) else None

@@ -50,7 +50,7 @@ def find_reference(
     passes = (
         (beam.height_m[first + start.astype(int)] >= lowest_m)
         & (error < max_noise * mean)
-        & (np.abs(change) < 2.5 * change_error + 0.015 * mean)
+        & (np.abs(change) < 2.5 * change_error + (0.012 + beam.density_drift) * mean)
         & (scatter < 2.5)
     )
     narrow = len(ratio) - widths[0] + 1
@@ -66,12 +66,14 @@ def find_reference(
     misfit = np.maximum(np.abs(change) - change_error, 0) / 4
     cost = np.where(passes, np.hypot(error, misfit) / np.where(passes, mean, 1), np.inf)
     best = int(np.argmin(cost))
-    levels = slice(first + int(start[best]), first + int(stop[best]))
+    # The most precise window tends to start just where the particles become too faint to see.
+    chosen = slice(int(start[best] + (stop[best] - start[best]) // 6), int(stop[best]))
+    levels = slice(first + chosen.start, first + chosen.stop)
     unseen = _unseen_backscatter(beam.height_m[levels].mean(), beam.emission_nm)
     share = unseen / beam.molecular_backscatter[levels].mean()
-    chosen = weights[levels.start - first : levels.stop - first]
-    uncertainty = float(np.hypot(1.3 * cost[best], share + 0.003))
-    return Reference(levels, chosen / chosen.sum(), float(mean[best] * scale), uncertainty)
+    weights = weights[chosen] / weights[chosen].sum()
+    uncertainty = float(np.hypot(1.4 * cost[best], share + 0.003))
+    return Reference(levels, weights, float(ratio[chosen] @ weights), uncertainty)
 
 
 def _window_fits(y: Floats, weights: Floats, width: int) -> Floats:

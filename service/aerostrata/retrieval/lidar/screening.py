@@ -132,7 +132,9 @@ def _fleeting(beam: Beam, surely: Floats, trailing: Floats, least: float) -> Boo
     usual = np.median(np.nan_to_num(beam.ratio / floor, nan=1.0), axis=0)
     excess = surely / floor / np.maximum(usual, 1) - 1
     lit = beam.ratio > 0.1 * np.fmax.reduce(trailing[:, : beam.levels(1500)], axis=1)[:, None]
-    return np.asarray((excess > 0.3) & (excess * _usual_backscatter(beam) > least) & lit)
+    # A change of alignment also lifts the signal, but makes no peak.
+    peak = beam.ratio > 1.3 * shifted(trailing, beam.levels(360))
+    return np.asarray((excess > 0.3) & (excess * _usual_backscatter(beam) > least) & lit & peak)
 
 
 def backscatter_under_cloud(beam: Beam, base_m: Floats, overlap_m: float) -> Floats:

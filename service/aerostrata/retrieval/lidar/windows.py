@@ -56,7 +56,7 @@ def levels_in(depth_m: float, step_m: float) -> int:
 
 
 def denoise(
-    values: Floats, noise: Floats, target: Floats | float, widest: int, *, sigmas: float = 2.0
+    values: Floats, noise: Floats, target: Floats | float, widest: int, *, sigmas: float = 1.0
 ) -> tuple[Floats, Floats]:
     """Return a finite profile smoothed no more than it needs and can bear, with its noise.
 
@@ -71,8 +71,9 @@ def denoise(
     lower, upper, width = level - half, level + half + 1, 2 * half + 1
     mean = (total[upper] - total[lower]) / width
     error = np.sqrt(variance[upper] - variance[lower]) / width
-    floor = np.maximum.accumulate(mean - sigmas * error)
-    ceiling = np.minimum.accumulate(mean + sigmas * error)
+    # Single levels stray far by chance, so the narrowest windows get wider intervals.
+    margin = (sigmas + 1.5 / np.sqrt(width)) * error
+    floor, ceiling = np.maximum.accumulate(mean - margin), np.minimum.accumulate(mean + margin)
     widen = (floor <= ceiling)[1:] & (error > target)[:-1]
     chosen = np.logical_and.accumulate(widen).sum(axis=0)
     return mean[chosen, level], error[chosen, level]

@@ -1,0 +1,95 @@
+"""The penalised linear fit of a Raman signal's logarithm, for the lidar ratio.
+
+log signal = constant - sum of (lidar ratio x backscatter) + drift + overlap tail. The last two are
+nuisances: they bend the signal just as extinction does, and so belong in the covariance.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from aerostrata.arrays import Floats
+from aerostrata.retrieval.lidar.beam import Estimate
+from aerostrata.retrieval.lidar.windows import integral
+
+
+@dataclass(frozen=True)
+class SlopeFit:
+    """The solution on the fitted levels."""
+
+    lidar_ratio: Floats
+    #: (level, mode): multiplied by unit normal deviates, it gives the lidar ratio's errors.
+    errors: Floats
+    #: The fitted curve, and the part of it that is overlap, with that part's error.
+    log_signal: Floats
+    log_overlap: Floats
+    log_overlap_error: Floats
+
+
+@dataclass(frozen=True)
+class SlopeProblem:
+    """The parts of the fit that do not depend on the signals."""
+
+    #: (level, knot): weights that interpolate the lidar ratio linearly.
+    tents: Floats
+    #: (level, term): the constant, then terms of unit variance, the overlap tail first.
+    nuisances: Floats
+    penalty: Floats
+    prior_sr: float
+
+    @classmethod
+    def on(
+        cls,
+        range_m: Floats,
+        *,
+        knot_m: float,
+        prior: Estimate,
+        roughness_sr: float,
+        drift: float,
+        overlap_tail: float,
+    ) -> Self:
+        """Set the problem up on evenly spaced ranges.
+
+        The lidar ratio's prior is a first-order autoregression that changes by `roughness_sr` in
+        a kilometre. Air density errs by `drift` in a kilometre, steadily and at random. Light
+        missing from the overlap, `overlap_tail` at the first range, falls with range squared.
+        """
+        distance = range_m - range_m[0]
+        knot_m = max(knot_m, float(distance[1]))
+        position = distance / knot_m
+        tents = np.maximum(1 - np.abs(position[:, None] - np.arange(np.ceil(position[-1]) + 1)), 0)
+        km = distance / 1000
+        tail = -overlap_tail * (range_m[0] / range_m) ** 2
+        walk = drift * np.clip(km[:, None] - np.arange(km[-1]), 0, 1)
+        nuisances = np.column_stack([np.ones(len(km)), tail, drift * km, walk])
+
+        knots = tents.shape[1]
+        memory = np.exp(-knot_m / 1000 * (roughness_sr / prior.uncertainty) ** 2 / 2)
+        whiten = (np.eye(knots) - memory * np.eye(knots, k=-1)) / np.sqrt(1 - memory**2)
+        whiten[0, 0] = 1
+        penalty = np.diag(np.r_[np.zeros(knots + 1), np.ones(nuisances.shape[1] - 1)])
+        penalty[:knots, :knots] = whiten.T @ whiten / prior.uncertainty**2
+        return cls(tents, nuisances, penalty, prior.value)
+
+    def solve(self, log_signal: Floats, noise: Floats, paths: Floats) -> SlopeFit:
+        """Fit a signal, given each level's two-way optical depth per unit of lidar ratio."""
+        knots = self.tents.shape[1]
+        design = np.column_stack([-integral(self.tents.T * paths, 1).T, self.nuisances])
+        state = np.zeros(design.shape[1])
+        state[:knots], state[knots] = self.prior_sr, log_signal[0]
+        # No detector follows the lidar equation to better than a part in a thousand.
+        weight = 1 / np.hypot(noise, 1e-3)
+        residual, weighted = (log_signal - design @ state) * weight, design * weight[:, None]
+        root = np.linalg.inv(np.linalg.cholesky(weighted.T @ weighted + self.penalty)).T
+        step = root @ (root.T @ (weighted.T @ residual))
+        state += step
+        root *= np.sqrt(max(1.0, float(np.mean((residual - weighted @ step) ** 2))))
+        tail = self.nuisances[:, 1]
+        return SlopeFit(
+            lidar_ratio=self.tents @ state[:knots],
+            errors=self.tents @ root[:knots],
+            log_signal=design @ state,
+            log_overlap=tail * state[knots + 1],
+            log_overlap_error=np.abs(tail) * np.linalg.norm(root[knots + 1]),
+        )
