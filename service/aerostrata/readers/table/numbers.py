@@ -10,7 +10,9 @@ from aerostrata.arrays import Floats
 #: 1.234 or 1,234: a little over one, or over a thousand.
 EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
-_TYPESET = {0x2212: "-", 0x2013: "-"} | {0xFEE0 + code: chr(code) for code in range(0x21, 0x7F)}
+_TYPESET = {0x2212: "-", 0x2013: "-", 0x2014: "-"} | {
+    0xFEE0 + code: chr(code) for code in range(0x21, 0x7F)
+}
 _SPACING = "' \u00a0\u202f\u2019"
 _WRITTEN_WITH = {
     mark: re.compile(
@@ -22,7 +24,7 @@ _WRITTEN_WITH = {
 
 def as_ascii(cell: str) -> str:
     """Return a stripped cell with plain digits and signs for full-width and typeset ones."""
-    return cell.strip().translate(_TYPESET)
+    return cell.strip() if cell.isascii() else cell.strip().translate(_TYPESET)
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:

@@ -44,7 +44,9 @@ def read_rows(
         numbers.append(number)
         surplus.append(len(cells) - width)
         overflows.append(len(cells) > width and bool("".join(cells[width:]).strip()))
-        rows.append(pick(cells + [""] * (max(len(header.headings) - len(cells), 0) + width)))
+        # One blank at least: it is what a column gets that a later header lacks.
+        cells.extend([""] * (max(width, len(header.headings), len(cells)) - len(cells) + 1))
+        rows.append(pick(cells))
 
     table = np.array(rows, dtype=object).reshape(len(rows), len(columns) + 1)[:, :-1]
     line = np.array(numbers, np.int64)

@@ -16,6 +16,7 @@ import numpy as np
 from aerostrata.arrays import Floats
 from aerostrata.config.section import zone
 from aerostrata.config.tables import DateOrder
+from aerostrata.readers.table.numbers import as_ascii
 from aerostrata.times import DAY, HOUR, MINUTE
 
 ORDERS: tuple[DateOrder, ...] = ("day-first", "month-first", "year-first")
@@ -103,7 +104,7 @@ def _has_date_and_clock(text: str) -> bool:
 
 
 def _date_and_clock(text: str) -> tuple[str, str]:
-    text = text.lower() if len(text) <= _LONGEST_STAMP else ""
+    text = as_ascii(text).lower() if len(text) <= _LONGEST_STAMP else ""
     if ":" not in text:
         if compact := _COMPACT.fullmatch(text):
             day, hour, minute, second, offset = compact.groups("")

@@ -83,7 +83,7 @@ class Table:
         import pandas as pd
 
         index, unique = pd.factorize(self.cells[:, self.position(column)])
-        cells = [cell.strip() if cell.isascii() else as_ascii(cell) for cell in unique]
+        cells = list(map(as_ascii, unique))
         numbers = to_numbers(cells, self._decimal_mark(cells, index))[index]
         return np.where(np.isin(numbers, list(missing)), np.nan, numbers)
 
@@ -109,7 +109,7 @@ class Table:
             raise InputError(f"{where} has day and month in another order than the other rows")
         dated = [i for i in np.flatnonzero(np.isnan(wall)) if re.search(r"\d", texts[i])]
         if dated:
-            where = self._quote(dated[0], texts[dated[0]])
+            where = self._quote(int(dated[0]), texts[dated[0]])
             if len(dated) > np.isfinite(wall).sum() + 2 or np.isnan(wall).all():
                 raise InputError(f"{where} is not a date and time like 2024-01-31 13:00")
             self.reading.note(f"dropped {len(dated)} rows without a readable time, first {where}")
@@ -139,8 +139,10 @@ class Table:
             return mark or "."
         if mark := self.settings.decimal_mark or decimal_mark(self.sample):
             return mark
-        # Programs that write a decimal comma part their cells with semicolons.
-        if "," in doubtful or self.header.delimiter == ";":
+        # Programs that write a decimal comma part their cells with semicolons or tabs.
+        delimiter = self.header.delimiter
+        beside_hundreds = delimiter == "\t" and any(c.isdecimal() and len(c) == 3 for c in cells)
+        if "," in doubtful or delimiter == ";" or beside_hundreds:
             where = self._quote(int(np.argmax(index == cells.index(doubtful))), doubtful)
             cause = f"{where} may have a decimal mark or grouped thousands"
             self._need(cause, "decimal_mark", "write numbers like 1234.5")
@@ -148,7 +150,8 @@ class Table:
 
     def _date_order(self, stamps: Stamps, texts: list[str], usual: DateOrder | None) -> DateOrder:
         # Two-digit years: 31/03/24 cannot be in 2031 as long as that is years away.
-        fits = {order: np.sum(stamps.wall[order] < time.time() + 366 * DAY) for order in ORDERS}
+        latest = time.time() + 366 * DAY
+        fits = {order: int(np.sum(stamps.wall[order] < latest)) for order in ORDERS}
         # One damaged date must not overturn what the format or the operator says.
         enough = max(fits.values()) - (len(texts) > 2)
         for stated in (self.settings.date_order, usual):
