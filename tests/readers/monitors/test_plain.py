@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from aerostrata.errors import NeedsSettingError, UnknownFormatError
+from aerostrata.errors import IncompleteError, NeedsSettingError, UnknownFormatError
 from tests.readers.monitors.samples import START, read, sample
 
 T0 = START.timestamp()
@@ -131,3 +131,7 @@ def test_settings_for_own_tables_leave_a_named_format_alone():
 def test_standard_conditions_can_be_stated():
     (series,) = read(sample("table"), standard_conditions={"temperature_c": 25}).observations
     assert series.standard_conditions == (298.15, 101325)
+
+
+def test_a_file_with_only_its_header_waits():
+    assert isinstance(read("time,pm25\n").error, IncompleteError)

@@ -84,6 +84,8 @@ class Layout:
             extra_cells=self.extra_cells,
         )
         if not len(whole):
+            # A logger opens the day's file with its header, and the first row comes later.
+            reading.incomplete |= not reading.notes
             return
         clock = next((way for way in self.time if all(h in whole for h in way)), None)
         if clock is None:
