@@ -38,10 +38,14 @@ class Recipe:
 
     #: In each database, split 70:15:15 into training, validation and test.
     cases: int = 10_000
-    humidity_levels: int = 48
     #: Of the optimiser, for each network.
     steps: int = 40_000
     seed: int = 0
+
+    @property
+    def humidity_levels(self) -> int:
+        """How many humidities the cases share. Each costs one table of Mie theory."""
+        return min(max(self.cases // 200, 4), 48)
 
 
 def train(folder: Path, recipe: Recipe, progress: Progress = lambda *_: None) -> dict[str, Any]:

@@ -17,7 +17,7 @@ class Column(Section):
     method: Literal["joint", "paper"] = "joint"
     """`joint` fits sizes too and needs no inversion. `paper` holds an inversion's values fixed."""
     site_type: SiteType = "unknown"
-    """The prior for hours without MERRA-2 or CAMS. Mainly it tells dust from sea salt."""
+    """The prior for hours without MERRA-2 or CAMS. If `unknown`, it follows `pm25.site`."""
     model_error: float = Field(0.01, ge=0, le=0.2)
     """The part of each channel's optical depth that the five components need not match."""
     inversion_max_age_hours: float = Field(6, ge=0, le=6)

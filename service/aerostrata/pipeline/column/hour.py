@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aerostrata.column_flags import ColumnQuality
+from aerostrata.config import Config
 from aerostrata.flags import Quality
 from aerostrata.observations.column import ColumnProperties, ModelMixingRatio, ModelOpticalDepth
 from aerostrata.pipeline.column.inversions import properties_at
@@ -49,10 +50,8 @@ def run(context: Context) -> ColumnHour:
         humidity_uncertainty=np.where(daily, _USUAL_HUMIDITY[1], humidity_error),
     )
     modelled = _model_prior(context, emulators.particles, humidity)
-    source, prior = modelled or (
-        f"site type {settings.site_type}",
-        priors.SITE_TYPES[settings.site_type],
-    )
+    site_type = _site_type(context.config)
+    source, prior = modelled or (f"site type {site_type}", priors.SITE_TYPES[site_type])
     found = retrieve(
         emulators, measured, prior, method=settings.method, model_error=settings.model_error
     )
@@ -63,6 +62,13 @@ def run(context: Context) -> ColumnHour:
         rows=_rows(replace(spectra, flags=flags), measured, prior, found),
         sources={"column_method": settings.method, "column_model": version, "column_prior": source},
     )
+
+
+def _site_type(config: Config) -> str:
+    """What the station file says of sea spray at the ground holds for the column too."""
+    if config.column.site_type != "unknown" or config.pm25.site == "auto":
+        return config.column.site_type
+    return "continental" if config.pm25.site == "inland" else config.pm25.site
 
 
 def _column_humidity(context: Context) -> tuple[float, float, bool]:

@@ -27,10 +27,10 @@ class Component:
 
 # Sizes follow AERONET's climatology of fine and coarse modes (Dubovik et al. 2002), dried.
 COMPONENTS = (
-    Component("sea_salt", materials.SEA_SALT, 1.1, 2.2, 1.5, 0.3, 0.68),
+    Component("sea_salt", materials.SEA_SALT, 1.1, 2.2, 1.5, 0.35, 0.68),
     Component("sulfate", materials.AMMONIUM_SULFATE, 0.53, 1.77, 0.14, 0.3, 0.46),
     Component("black_carbon", materials.BLACK_CARBON, 0.0, 1.8, 0.09, 0.2, 0.46),
-    Component("dust", materials.DUST, 0.0, 2.6, 2.3, 0.3, 0.65),
+    Component("dust", materials.DUST, 0.0, 2.6, 2.0, 0.35, 0.68),
     Component("insoluble", materials.INSOLUBLE, 0.0, 1.8, 0.16, 0.3, 0.46),
 )
 NAMES = tuple(component.name for component in COMPONENTS)

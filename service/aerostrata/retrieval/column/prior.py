@@ -18,7 +18,7 @@ from aerostrata.retrieval.column.inputs import Prior
 # Round figures of our own, in the order of the components. They are wide on purpose.
 _NARROW = np.array([1.0, 0.8, 0.7, 1.2, 0.8])
 SITE_TYPES = {
-    "unknown": Prior(np.array([0.06, 0.45, 0.06, 0.10, 0.33]), np.array([1.5, 1.0, 0.8, 1.5, 1.0])),
+    "unknown": Prior(np.array([0.04, 0.45, 0.06, 0.12, 0.33]), np.array([1.8, 1.0, 0.8, 1.5, 1.0])),
     "continental": Prior(np.array([0.01, 0.50, 0.05, 0.12, 0.32]), _NARROW),
     "urban": Prior(np.array([0.01, 0.50, 0.09, 0.10, 0.30]), _NARROW),
     "biomass_burning": Prior(np.array([0.01, 0.20, 0.09, 0.05, 0.65]), _NARROW),
