@@ -6,6 +6,8 @@ from pydantic import Field, model_validator
 
 from aerostrata.config.section import Section
 
+MAX_CAPACITY = 1.5e-3
+
 
 class CrosstalkParameters(Section):
     """Freudenthaler's (2016) G and H. With them, `gain_ratio` is his eta, cross over parallel."""
@@ -59,5 +61,5 @@ class Fluorescence(Section):
     """The backscatter that capacity is relative to."""
     raman_cross_section_m2_sr: float = Field(2.744e-34, gt=0)
     """Backscatter of a nitrogen molecule in its vibrational band, excited at 355 nm."""
-    max_capacity: float = Field(1.5e-3, gt=0)
+    max_capacity: float = Field(MAX_CAPACITY, gt=0)
     """A higher capacity is an outlier. The default leaves room for the brightest smoke."""

@@ -69,6 +69,34 @@ def particle_sensitivities(
     return np.abs(by_volume) / square, np.abs(by_ratio) / square
 
 
+def clean_air_ratio(
+    co: Floats,
+    cross: tuple[Floats, Floats],
+    backscatter_ratio: Floats,
+    *,
+    levels: int,
+    max_backscatter_ratio: float = 1.05,
+) -> tuple[float, float] | None:
+    """Return cross over co signal in the cleanest air, and its noise; None if there is none.
+
+    Inputs are (time, height), `cross` with its noise. Heights are taken in layers of `levels`.
+    """
+    terms = np.stack([co, cross[0], cross[1] ** 2, backscatter_ratio, np.ones_like(co)])
+    terms = np.where(np.isfinite(terms).all(axis=0), terms, 0).sum(axis=1)
+    layers = np.add.reduceat(terms, np.arange(0, co.shape[1], levels), axis=1)
+    co_sum, _, _, ratio_sum, count = layers
+    clean = (count >= 0.8 * levels) & (co_sum > 0) & (ratio_sum < max_backscatter_ratio * count)
+    if not clean.any():
+        return None
+    ratio, noise = layers[1, clean] / co_sum[clean], np.sqrt(layers[2, clean]) / co_sum[clean]
+    noise = np.maximum(noise, 1e-3 * np.abs(ratio) + 1e-12)
+    # The lowest layer alone would be biased low by its noise: all that agree with it count.
+    lowest = np.argmin(ratio + 3 * noise)
+    agree = np.abs(ratio - ratio[lowest]) <= 3 * np.hypot(noise, noise[lowest])
+    weight = agree / noise**2
+    return float(np.average(ratio, weights=weight)), float(weight.sum() ** -0.5)
+
+
 def block_ratios(
     co: Floats,
     cross: Floats,

@@ -3,16 +3,16 @@
 A stage that calls `receiver_in_force` declares `assets=("depolarization",)`.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal
 
 from pydantic import BaseModel
 
 from aerostrata.config import Config
 from aerostrata.config.optional_channels import Depolarization
-from aerostrata.observations.lidar import Crosstalk, Polarization
 from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.results.lidar import Signal
 from aerostrata.retrieval.depolarization import Receiver
 
 ASSET_KIND = "depolarization"
@@ -20,31 +20,6 @@ ASSET_KIND = "depolarization"
 # Of a ceilometer whose maker has calibrated both channels, or a file that states none.
 _FACTORY_UNCERTAINTY = 0.05
 _SAME_LINE_NM = 3.0
-
-
-class Channel(Protocol):
-    """What `Signal` and `LidarSignal` both say of a polarization channel."""
-
-    @property
-    def polarization(self) -> Polarization:
-        """Which light it receives."""
-
-    @property
-    def crosstalk(self) -> Crosstalk | None:
-        """The calibration that its file states."""
-
-    @property
-    def calibrated(self) -> bool:
-        """Whether its signal is attenuated backscatter."""
-
-
-@dataclass(frozen=True)
-class Uncalibrated:
-    """A `Channel` of a raw file, which states no calibration."""
-
-    polarization: Polarization
-    crosstalk: Crosstalk | None = None
-    calibrated: bool = False
 
 
 class StoredGain(BaseModel):
@@ -55,12 +30,19 @@ class StoredGain(BaseModel):
     gain_ratio: float
     #: Relative.
     gain_uncertainty: float
+    #: The detectors and high voltages that it holds for, as `scale_of` names them.
+    scale: str
     #: What it was measured from, for the operator.
     basis: str
 
     def save(self, folder: Path) -> None:
         """Write it into an asset folder."""
         (folder / f"{self.wavelength_nm}.json").write_text(self.model_dump_json(indent=2) + "\n")
+
+
+def scale_of(lower: Signal, upper: Signal) -> str:
+    """Return a name for the ratio of two channels that changes when a detector's gain does."""
+    return f"{upper.scale_id} / {lower.scale_id}"
 
 
 def pair_settings(config: Config, wavelength_nm: float) -> Depolarization:
@@ -70,7 +52,7 @@ def pair_settings(config: Config, wavelength_nm: float) -> Depolarization:
     return next(near, Depolarization())
 
 
-def unit_receiver(settings: Depolarization, co: Channel, cross: Channel) -> Receiver:
+def unit_receiver(settings: Depolarization, co: Signal, cross: Signal) -> Receiver:
     """Return a pair's cross-talk, with a gain ratio of 1."""
     # A total channel takes in twice what an ideal parallel one does of unpolarized light.
     g_co, h_co = (2.0, 0.0) if co.polarization == "total" else (1.0, 1.0)
@@ -85,13 +67,15 @@ def unit_receiver(settings: Depolarization, co: Channel, cross: Channel) -> Rece
 
 
 def receiver_in_force(
-    context: Context, wavelength_nm: float, co: Channel, cross: Channel
+    context: Context, wavelength_nm: float, co: Signal, cross: Signal
 ) -> Receiver | None:
     """Return the calibration of a parallel (or total) and a cross channel; None without one."""
+    if co.unit != cross.unit:
+        return None
     settings = pair_settings(context.config, wavelength_nm)
     if settings.gain_ratio is not None:
         gain, uncertainty = settings.gain_ratio, settings.gain_ratio_uncertainty
-    elif stored := _stored_gain(context, wavelength_nm):
+    elif stored := _stored_gain(context, scale_of(co, cross)):
         gain, uncertainty = stored.gain_ratio, stored.gain_uncertainty
     elif co.crosstalk and cross.crosstalk:
         gain = cross.crosstalk.gain / co.crosstalk.gain
@@ -105,10 +89,10 @@ def receiver_in_force(
     return replace(unit, gain_ratio=gain, gain_uncertainty=uncertainty)
 
 
-def _stored_gain(context: Context, wavelength_nm: float) -> StoredGain | None:
+def _stored_gain(context: Context, scale: str) -> StoredGain | None:
     for folder in context.assets.get(ASSET_KIND, ()):
         for path in sorted(folder.glob("*.json")):
             stored = StoredGain.model_validate_json(path.read_bytes())
-            if abs(stored.wavelength_nm - wavelength_nm) < _SAME_LINE_NM:
+            if stored.scale == scale:
                 return stored
     return None

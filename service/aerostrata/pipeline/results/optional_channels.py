@@ -46,11 +46,8 @@ class CleanAirRatio(Result):
 
     description = "view of clean air"
 
-    instrument: str
-    #: Each (pair).
-    wavelength_nm: Floats
-    ratio: Floats
-    noise: Floats
+    #: The ratio and its noise, by the name of the pair's detectors and their high voltages.
+    ratios: dict[str, tuple[float, float]]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -59,7 +56,8 @@ class VapourSample(Result):
 
     description = "water-vapour calibration"
 
-    instrument: str
+    #: Names the two detectors and their high voltages.
+    scale: str
     #: Mixing ratio in kg/kg per unit of signal ratio, and its relative uncertainty.
     constant: float
     uncertainty: float

@@ -1,0 +1,186 @@
+"""The `depolarization` stage. Without a valid calibration it gives nothing."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from aerostrata.arrays import Bools, Floats
+from aerostrata.config.optional_channels import Depolarization
+from aerostrata.errors import UnavailableError
+from aerostrata.flags import Quality
+from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.lidar.optical_profiles import profile_on_grid, wavelengths_of
+from aerostrata.pipeline.optional_channels.gain import pair_settings, receiver_in_force
+from aerostrata.pipeline.optional_channels.pairs import (
+    Pair,
+    backscatter_ratio,
+    in_clean_air,
+    line_index,
+    pairs_of,
+)
+from aerostrata.pipeline.results.lidar import Optics, Signals
+from aerostrata.pipeline.results.optional_channels import CleanAirRatio, DepolarizationProfile
+from aerostrata.retrieval.depolarization import (
+    Receiver,
+    particle_depolarization,
+    particle_sensitivities,
+    volume_depolarization,
+)
+from aerostrata.retrieval.signal_ratio import signal_ratio
+
+_SCREENED = Quality.CLOUD | Quality.ABOVE_CLOUD | Quality.FOG | Quality.PRECIPITATION
+# Profiles that another program has calibrated state at most their noise.
+_SUPPLIED = Receiver(gain_ratio=1.0, gain_uncertainty=0.08)
+_SUPPLIED_PARTICLE_ERROR = 0.015
+_WANTED_NOISE = 0.002
+# Beyond these errors, leaving aside the gain's, a ratio no longer tells dust from spheres.
+_MOST_VOLUME_NOISE, _MOST_PARTICLE_ERROR = 0.05, 0.1
+# No aerosol depolarizes more, and nor do ice clouds by much.
+_MOST_DEPOLARIZATION = 0.6
+
+
+@dataclass(frozen=True)
+class _Line:
+    """One wavelength's ratios and their uncertainties, each (time, height)."""
+
+    volume: Floats
+    volume_uncertainty: Floats
+    particle: Floats
+    particle_uncertainty: Floats
+    note: str
+
+
+def run(context: Context) -> DepolarizationProfile:
+    """Return the ratios from the lidar's polarization pairs, or else from its files' profiles."""
+    pairs = pairs_of(context.require(Signals).channels)
+    supplied = wavelengths_of(context, "volume_depolarization", "particle_depolarization")
+    optics = context.result(Optics)
+    offered = np.unique([*supplied, *(round(pair.wavelength_nm) for pair in pairs)]).astype(float)
+    wavelengths = optics.wavelength_nm if optics else offered
+    lines = [_line(context, float(wavelength), pairs) for wavelength in wavelengths]
+    notes = "; ".join(
+        f"{wavelength:g} nm: {line.note}"
+        for wavelength, line in zip(wavelengths, lines, strict=True)
+        if line.note
+    )
+    if not any(np.isfinite(np.fmax(line.volume, line.particle)).any() for line in lines):
+        raise UnavailableError(notes or "the lidar measures no depolarization")
+    return DepolarizationProfile(
+        volume=np.stack([line.volume for line in lines], axis=1),
+        volume_uncertainty=np.stack([line.volume_uncertainty for line in lines], axis=1),
+        particle=np.stack([line.particle for line in lines], axis=1),
+        particle_uncertainty=np.stack([line.particle_uncertainty for line in lines], axis=1),
+        wavelength_nm=wavelengths,
+        calibration=notes,
+    )
+
+
+def _line(context: Context, wavelength_nm: float, pairs: list[Pair]) -> _Line:
+    index = line_index(np.array([pair.wavelength_nm for pair in pairs]), wavelength_nm)
+    if index is None:
+        return _from_profiles(context, wavelength_nm)
+    return _from_pair(context, wavelength_nm, pairs[index])
+
+
+def _from_pair(context: Context, wavelength_nm: float, pair: Pair) -> _Line:
+    receiver = receiver_in_force(context, wavelength_nm, pair.co, pair.cross)
+    if receiver is None and pair.co.unit != pair.cross.unit:
+        return _nothing(context, "one channel is analog and the other counted")
+    if receiver is None:
+        return _nothing(
+            context,
+            "not calibrated for these detectors; run `aerostrata calibrate depolarization` or set "
+            f"lidar.depolarization.{wavelength_nm:g}.gain_ratio",
+        )
+    # Under cloud, the latest view of clean air still says whether the calibration holds.
+    views = (found.ratios.get(pair.scale) for _, found in reversed(context.history(CleanAirRatio)))
+    cross, co = (pair.cross.value, pair.cross.noise), (pair.co.value, pair.co.noise)
+    line = _calibrated(context, wavelength_nm, cross, co, receiver, next(filter(None, views), None))
+    gain = f"gain ratio {receiver.gain_ratio:.4g} +- {100 * receiver.gain_uncertainty:.0f} %"
+    return replace(line, note=", ".join(filter(None, [gain, line.note])))
+
+
+def _from_profiles(context: Context, wavelength_nm: float) -> _Line:
+    line = _nothing(context, "")
+    clear = context.require(Signals).flags & _SCREENED == 0
+    if optics := context.result(Optics):
+        clear &= ~(optics.flags & _SCREENED).any(axis=1)
+    if volume := profile_on_grid(context, "volume_depolarization", wavelength_nm):
+        cross = np.where(clear, volume.value, np.nan), volume.uncertainty
+        co = np.ones_like(volume.value), np.zeros_like(volume.value)
+        view = in_clean_air(context, wavelength_nm, co[0], cross)
+        line = _calibrated(context, wavelength_nm, cross, co, _SUPPLIED, view)
+        line = replace(line, note=", ".join(filter(None, ["the file's", line.note])))
+    if particle := profile_on_grid(context, "particle_depolarization", wavelength_nm):
+        error = np.hypot(np.nan_to_num(particle.uncertainty), _SUPPLIED_PARTICLE_ERROR)
+        ratio, ratio_error = backscatter_ratio(context, wavelength_nm)
+        sound = clear & _plausible(particle.value, error, _MOST_PARTICLE_ERROR)
+        sound &= ~(ratio - 1 < 2 * ratio_error)
+        error = np.hypot(error, _SUPPLIED.gain_uncertainty * particle.value)
+        line = replace(
+            line,
+            particle=np.where(sound, particle.value, line.particle),
+            particle_uncertainty=np.where(sound, error, line.particle_uncertainty),
+            note=line.note or "the file's",
+        )
+    return line
+
+
+def _calibrated(  # noqa: PLR0917
+    context: Context,
+    wavelength_nm: float,
+    cross: tuple[Floats, Floats],
+    co: tuple[Floats, Floats],
+    receiver: Receiver,
+    clean_air: tuple[float, float] | None,
+) -> _Line:
+    """Return the ratios from two signals with their noise, if clean air bears out the receiver."""
+    settings = pair_settings(context.config, wavelength_nm)
+    offset, note = _offset(settings, receiver, clean_air)
+    if not offset <= settings.clean_air_tolerance:
+        return _nothing(context, f"{note}: a calibration run, or a wrong gain ratio or cross-talk")
+    wanted = receiver.signal_ratio(_WANTED_NOISE) - receiver.signal_ratio(0)
+    ratio = signal_ratio(cross, co, context.config.products.height_step_m, absolute=wanted)
+    volume = volume_depolarization(ratio.value, receiver)
+    noise = volume_depolarization(ratio.value + ratio.noise, receiver) - volume
+    volume = np.where(_plausible(volume, noise, _MOST_VOLUME_NOISE), volume, np.nan)
+    error = np.hypot(noise, max(offset, settings.molecular_uncertainty))
+    gained = ratio.value * (1 + receiver.gain_uncertainty)
+    gain_error = volume_depolarization(gained, receiver) - volume
+
+    backscatter, backscatter_error = map(ratio.smooth, backscatter_ratio(context, wavelength_nm))
+    particle = particle_depolarization(volume, backscatter, settings.molecular)
+    by_volume, by_backscatter = particle_sensitivities(volume, backscatter, settings.molecular)
+    particle_error = np.hypot(by_volume * error, by_backscatter * backscatter_error)
+    sound = _plausible(particle, particle_error, _MOST_PARTICLE_ERROR)
+    sound &= backscatter - 1 > 2 * backscatter_error
+    return _Line(
+        volume=volume,
+        volume_uncertainty=np.hypot(error, gain_error),
+        particle=np.where(sound, particle, np.nan),
+        particle_uncertainty=np.where(
+            sound, np.hypot(particle_error, by_volume * gain_error), np.nan
+        ),
+        note=note if np.isfinite(volume).any() else "no usable signal",
+    )
+
+
+def _offset(
+    settings: Depolarization, receiver: Receiver, clean_air: tuple[float, float] | None
+) -> tuple[float, str]:
+    """Return by how much, beyond its noise, clean air misses the molecular depolarization."""
+    if clean_air is None:
+        return 0.0, "not checked on clean air"
+    ratio, noise = clean_air
+    low, seen, high = volume_depolarization(ratio + noise * np.array([-2, 0, 2]), receiver)
+    offset = np.max([0.0, low - settings.molecular, np.fmax(settings.molecular - high, 0)])
+    return float(offset), f"clean air reads {seen:.4f} for {settings.molecular:g}"
+
+
+def _plausible(value: Floats, error: Floats, most_error: float) -> Bools:
+    return (error < most_error) & (value > -3 * error) & (value < _MOST_DEPOLARIZATION)
+
+
+def _nothing(context: Context, note: str) -> _Line:
+    unknown = np.full((len(context.slots), len(context.height)), np.nan)
+    return _Line(unknown, unknown, unknown, unknown, note)
