@@ -96,7 +96,7 @@ class ModelOpticalDepth(Observation):
     wavelength_nm: float = 550.0
     #: Each (record).
     aod: dict[str, Floats]
-    #: Each (record): standard deviation over the cells around the station.
+    #: Each (record): standard deviation over the cells around the station; NaN if there is one.
     spread: dict[str, Floats]
 
 

@@ -65,7 +65,9 @@ def run(setup: Setup) -> list[Table]:
         "it was not given. Vienna is April to June 2015; the error model was set on January to "
         "March."
     )
-    rows = [(name, len(found), *scores(found)) for name, found in cases.items()]
+    rows: list[tuple[str | float, ...]] = [
+        (name, len(found), *scores(found)) for name, found in cases.items()
+    ]
     return [Table("Weather profiles and their uncertainty", "real", method, _COLUMNS, rows)]
 
 

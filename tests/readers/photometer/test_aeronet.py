@@ -208,5 +208,10 @@ def test_a_spreadsheets_copy_reads_the_same():
     assert found.aod[0].tolist() == [0.345678, 0.123456]
 
 
+def test_the_web_services_page_reads_like_its_text():
+    found = only("<html><body>" + files.aeronet_aod().replace("\n", "<br>\n") + "</body></html>")
+    assert (len(found), found.site.altitude_m) == (4, 100)
+
+
 def test_data_that_state_no_level_count_as_unscreened():
     assert only(files.aeronet_aod().split("\n", 4)[4]).quality_level == 1.0

@@ -79,6 +79,21 @@ def test_a_grid_needs_the_station_and_must_hold_it():
     assert "does not hold the station" in str(error)
 
 
+def test_monthly_means_are_not_taken_for_an_hour():
+    months = {"time": ("time", [0, 31], "days since 2015-03-01")}
+    assert "monthly mean" in str(read(files.netcdf(files.era5_variables() | months), HERE).error)
+    pytest.importorskip("eccodes")
+    assert "monthly means" in str(read(files.grib(1, stepType="avg"), HERE).error)
+
+
+def test_z_that_was_already_converted_to_metres():
+    variables = files.era5_variables()
+    variables["z"] = (variables["z"][0], variables["z"][1] / 9.80665, "m")
+    assert only(files.netcdf(variables), HERE).values["altitude"][0, 0] == pytest.approx(
+        111, abs=0.1
+    )
+
+
 def test_a_file_of_one_point_needs_no_position():
     variables = files.grid(1) | {"latitude": ("latitude", [50]), "longitude": ("longitude", [-10])}
     content = files.netcdf(variables | {"t2m": (f"time {AROUND}", 280.0)})

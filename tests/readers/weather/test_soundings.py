@@ -141,6 +141,17 @@ def test_igra_without_any_time_is_dropped():
     assert isinstance(read(files.igra(1, 99, 9999)).error, NoDataError)
 
 
+def test_a_list_copied_from_the_web_page_has_no_break_spaces():
+    lines = files.wyoming_list(1).split("\n")
+    text = "\n".join([lines[0], *(line.replace(" ", "\xa0") for line in lines[1:])])
+    assert level(only(text), 850)["temperature"] == pytest.approx(278.65)
+
+
+def test_igras_derived_parameters_are_refused():
+    text = "#XXM00000000 2015 03 01 00 2315   12" + "-99999" * 20 + "\n"
+    assert "derived parameters" in str(read(text).error)
+
+
 def test_a_miscoded_height_is_replaced():
     profile = only(files.wyoming_list(1).replace("1457", "9457"))
     assert level(profile, 850)["altitude"] == pytest.approx(1457, abs=5)

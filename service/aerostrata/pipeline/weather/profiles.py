@@ -24,6 +24,8 @@ from aerostrata.pipeline.weather.quantities import (
 from aerostrata.times import HOUR
 
 _LONGEST_BRIDGE_S = 12 * HOUR
+# A sounding that gives no position is the station's usual one, but hardly from its own yard.
+_UNPLACED_KM = 100.0
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ def candidates(context: Context, place: Place, name: str) -> list[Candidate]:
     sources: dict[tuple[str, str, float], list[Snapshot]] = defaultdict(list)
     for profile in context.observations(WeatherProfile):
         distance = distance_from(place, profile)
+        if profile.kind == "sounding" and (profile.site is None or profile.site.latitude is None):
+            distance = _UNPLACED_KM
         if name not in profile.values or distance > profile.reach_km:
             continue
         usable = np.abs(profile.time - middle) <= context.config.weather.max_age_hours * HOUR

@@ -46,7 +46,7 @@ _SCALAR = {
     "sky_residual": (r"skyresidual\(%\)|skyerror", (0, 100), 0.01),
     "solar_zenith_deg": (r"solarzenithanglefor(measurementstart.*|1020nmscan)", (0, 90), 1),
 }
-_RADIUS = re.compile(r"(\d\d?(?:\.\d+)?)")
+_RADIUS = re.compile(r"(\d\d?(?:\.\d+)?(?:e[-+]\d\d?)?)")
 _PHASE = re.compile(rf"(\d+\.\d+){_NM}")
 _PHASE_MODE = "phasefunctionmode"
 _INFLECTION = re.compile("inflection(radius|point).*")

@@ -54,6 +54,10 @@ def read_sites(
     source: Source, reading: Reading, keep: Callable[[str], object]
 ) -> Iterator[SiteRows]:
     """Yield the rows of the station's site, with the columns that `keep` wants."""
+    if b"<br>" in source.data[:8192]:
+        # The web service answers with a web page unless it is asked not to.
+        plain = re.sub(rb"<[^<>]{0,200}>", b"", source.data.replace(b"<br>", b"\n"))
+        source = Source(source.path, plain, growing=source.growing)
     table = read_table(
         source, reading, DATE, CLOCK, keep=lambda name: _SHARED.fullmatch(name) or keep(name)
     )

@@ -63,6 +63,9 @@ def cells(data: bytes, names: Collection[str], reading: Reading) -> Iterator[Cel
                 or (level[0] == "surface" and name in _ALOFT_ONLY)
             ):
                 continue
+            if message.get("stepType").startswith("avg"):
+                reading.note("daily and monthly means are left out")
+                continue
             if (grid := message.get("md5GridSection")) not in grids:
                 grids[grid] = _locate(message, reading)
             group = groups[*_model(message), grid, level[0]]

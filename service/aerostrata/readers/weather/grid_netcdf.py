@@ -8,10 +8,11 @@ import numpy as np
 from netCDF4 import Dataset, Variable
 
 from aerostrata.arrays import Floats, Ints
-from aerostrata.errors import InputError
+from aerostrata.errors import InputError, NoDataError
 from aerostrata.observations.weather import ProfileKind
+from aerostrata.physics.atmosphere import GRAVITY
 from aerostrata.readers.format import Reading
-from aerostrata.readers.netcdf import times, units, values
+from aerostrata.readers.netcdf import attribute, times, units, values
 from aerostrata.readers.weather.grid import Cell, LevelKind, check_size, locate, mean_and_spread
 
 _LEVELS = ("pressure_level", "level", "isobaricInhPa", "plev", "model_level", "hybrid", "lev")
@@ -35,6 +36,7 @@ def cells(dataset: Dataset, names: Collection[str], model: str, reading: Reading
     chosen: dict[str, Ints] = dict.fromkeys(north.dimensions, rows)
     chosen |= dict.fromkeys(east.dimensions, columns)
     time = times(dataset, clock.name)
+    _refuse_means(dataset, names, time)
     issued = _issued(dataset, clock, time)
     kind: ProfileKind = "forecast" if np.any(time > issued) else "reanalysis"
     if any(len(dataset.dimensions.get(name, ())) > 1 for name in _AVERAGED[:2]):
@@ -48,6 +50,8 @@ def cells(dataset: Dataset, names: Collection[str], model: str, reading: Reading
         aloft_dimensions = axis.dimensions if axis is not None and aloft else ()
         samples = _samples(dataset[name], chosen, (*clock.dimensions, *aloft_dimensions))
         samples = samples.reshape(*samples.shape[:2], time.size, -1)
+        if name == "z" and units(dataset, name) in {"m", "gpm"}:
+            samples *= GRAVITY  # Someone has already turned geopotential into height.
         groups[level_kind if aloft else "surface"][name] = mean_and_spread(samples)
     ground = {name: mean[:, 0] for name, (mean, _) in groups["surface"].items()}
     for group, found in groups.items():
@@ -68,6 +72,15 @@ def cells(dataset: Dataset, names: Collection[str], model: str, reading: Reading
 
 def _first(dataset: Dataset, *names: str) -> "Variable[Any] | None":
     return next((dataset.variables[name] for name in names if name in dataset.variables), None)
+
+
+def _refuse_means(dataset: Dataset, names: Collection[str], time: Floats) -> None:
+    present = [dataset[name] for name in names if name in dataset.variables]
+    averaged = any(attribute(field, "GRIB_stepType").startswith("avg") for field in present)
+    # The old layout does not say so, but stamps a month's mean with its first midnight.
+    stamps = np.nan_to_num(time).clip(0, 2**40).astype("datetime64[s]")
+    if averaged or (time.size > 1 and np.all(stamps == stamps.astype("datetime64[M]"))):
+        raise NoDataError("a monthly mean is no hour's value; download hourly fields")
 
 
 def _issued(dataset: Dataset, clock: "Variable[Any]", time: Floats) -> Floats:

@@ -24,7 +24,7 @@ _FILLS = (-9999, -8888)
 
 
 def _read(source: Source, reading: Reading) -> Iterator[WeatherProfile]:
-    if "-drvd" in source.path.name:
+    if re.search(rf"^{_OPENING}[- \d]{{100}}", head(source), re.MULTILINE):
         raise NoDataError("this is IGRA's file of derived parameters; use the '-data' file")
     blocks = re.split(r"^(?=#)", source.text, flags=re.MULTILINE)[1:]
     for number, block in enumerate(blocks, 1):

@@ -20,6 +20,7 @@ def head(source: Source) -> str:
 
 def whole_lines(text: str, reading: Reading) -> list[str]:
     """Return the lines that are not blank, holding back a last row that is still being written."""
+    text = text.replace("\xa0", " ")  # Text copied from a web page.
     lines = [line for line in text.splitlines() if line.strip()]
     unfinished = len(lines) > 1 and text.endswith(lines[-1]) and len(lines[-1]) < len(lines[-2])
     if unfinished and is_row(lines[-1]):

@@ -44,7 +44,7 @@ def sounding(
     else:
         values.pop("altitude", None)
     if site.latitude is None:
-        reading.note("the sounding gives no position, and is taken to be the station's")
+        reading.note("the sounding gives no position, and is taken to be from near the station")
     yield WeatherProfile(
         instrument=f"radiosonde {site.name}".strip(),
         site=site,

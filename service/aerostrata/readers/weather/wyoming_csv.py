@@ -35,7 +35,11 @@ def _read(source: Source, reading: Reading) -> Iterator[WeatherProfile]:
     for ascent in np.split(order, np.flatnonzero(np.diff(time[order]) > HOUR / 2) + 1):
         if len(ascent):
             launch = ascent[np.argmax(np.nan_to_num(columns["pressure"][ascent]))]
-            site = launch_site("", float(latitude[launch]), float(longitude[launch]))
+            placed = next(
+                (row for row in (launch, *ascent) if np.isfinite(latitude[row] + longitude[row])),
+                launch,
+            )
+            site = launch_site("", float(latitude[placed]), float(longitude[placed]))
             rows = {name: values[ascent] for name, values in columns.items()}
             yield from sounding(float(time[launch]), site, rows, reading)
 

@@ -17,7 +17,7 @@ from aerostrata.readers.weather.sounding import launch_site, sounding
 
 _KNOT = 1852 / 3600
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_HEADING = re.compile(r"PRES +HGHT +TEMP", re.IGNORECASE)
+_HEADING = re.compile(r"(?<!\S)PRES\s+HGHT\s+TEMP(?!\S)", re.IGNORECASE)
 _TITLE = re.compile(
     r"Observations (?:for Station (\w+) )?at (\d\d) ?(?:Z|UTC) (\d\d?) ([a-z]{3}) (\d{4})\b",
     re.IGNORECASE,
