@@ -72,26 +72,29 @@ def particle_sensitivities(
 def clean_air_ratio(
     co: Floats,
     cross: tuple[Floats, Floats],
-    backscatter_ratio: Floats,
+    backscatter_ratio: tuple[Floats, Floats],
     *,
     levels: int,
     max_backscatter_ratio: float = 1.05,
+    max_uncertainty: float = 0.12,
 ) -> tuple[float, float] | None:
     """Return cross over co signal in the cleanest air, and its noise; None if there is none.
 
-    Inputs are (time, height), `cross` with its noise. Heights are taken in layers of `levels`.
+    Inputs are (time, height), the pairs with their errors. Heights are taken in layers of `levels`.
     """
-    terms = np.stack([co, cross[0], cross[1] ** 2, backscatter_ratio, np.ones_like(co)])
+    terms = np.stack([co, cross[0], cross[1] ** 2, *backscatter_ratio, np.ones_like(co)])
     terms = np.where(np.isfinite(terms).all(axis=0), terms, 0).sum(axis=1)
     layers = np.add.reduceat(terms, np.arange(0, co.shape[1], levels), axis=1)
-    co_sum, _, _, ratio_sum, count = layers
-    clean = (count >= 0.8 * levels) & (co_sum > 0) & (ratio_sum < max_backscatter_ratio * count)
+    co_sum, cross_sum, variance, ratio_sum, error_sum, count = layers
+    clean = (count >= 0.8 * levels) & (co_sum > 0)
+    clean &= (ratio_sum < max_backscatter_ratio * count) & (error_sum < max_uncertainty * count)
     if not clean.any():
         return None
-    ratio, noise = layers[1, clean] / co_sum[clean], np.sqrt(layers[2, clean]) / co_sum[clean]
+    ratio, noise = cross_sum[clean] / co_sum[clean], np.sqrt(variance[clean]) / co_sum[clean]
     noise = np.maximum(noise, 1e-3 * np.abs(ratio) + 1e-12)
-    # The lowest layer alone would be biased low by its noise: all that agree with it count.
-    lowest = np.argmin(ratio + 3 * noise)
+    # Far, noisy layers also carry errors of the baseline, so a well-measured low one is sought.
+    # Alone it would be biased low by its noise: all that agree with it count.
+    lowest = np.argmin(ratio + 15 * noise)
     agree = np.abs(ratio - ratio[lowest]) <= 3 * np.hypot(noise, noise[lowest])
     weight = agree / noise**2
     return float(np.average(ratio, weights=weight)), float(weight.sum() ** -0.5)
@@ -151,9 +154,9 @@ def calibration_periods(
         raised &= ratio > receiver.signal_ratio(min_depolarization)
     # Far blocks may be too noisy to show the jump, but none may clearly deny it.
     unchanged = ratio + 2 * noise < jump * usual
-    enough = raised.sum(axis=1) >= np.maximum(3, measured.sum(axis=1) / 2)
-    run = enough & ~unchanged.any(axis=1)
+    enough = np.maximum(3, measured.sum(axis=1) / 2)
+    run = (raised.sum(axis=1) >= enough) & ~unchanged.any(axis=1)
     # The calibrator may have turned within a neighbouring profile, which clean air then shows.
     beside = np.convolve(run, np.ones(3))[1:-1] > 0
-    partly = (ratio - 3 * noise > jump * usual).sum(axis=1) >= 3
+    partly = (ratio - 3 * noise > jump * usual).sum(axis=1) >= enough
     return np.asarray(run | (beside & partly))

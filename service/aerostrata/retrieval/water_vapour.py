@@ -17,18 +17,20 @@ def vapour_constant(
 ) -> tuple[float, float] | None:
     """Return mixing ratio over signal ratio, and its relative uncertainty, from paired levels.
 
-    The reference's relative errors are taken to be common to all levels. There is no answer from
-    too few levels, or if the two profiles differ in shape: they then saw different air.
+    Levels count by the reference's relative uncertainty, whose errors are taken to be common to
+    all. There is no answer from too few levels, or if the two profiles differ in shape: they then
+    saw different air.
     """
     paired = (signal_ratio > 0) & (reference > 0)
     if paired.sum() < min_levels:
         return None
     logarithm = np.log(reference[paired] / signal_ratio[paired])
-    centre = np.median(logarithm)
-    scatter = 1.4826 * np.median(np.abs(logarithm - centre))
+    weight = reference_uncertainty[paired] ** -2
+    centre = _weighted_median(logarithm, weight)
+    scatter = 1.4826 * _weighted_median(np.abs(logarithm - centre), weight)
     if scatter > max_scatter:
         return None
-    uncertainty = np.hypot(np.median(reference_uncertainty[paired]), scatter)
+    uncertainty = np.hypot(_weighted_median(reference_uncertainty[paired], weight), scatter)
     return float(np.exp(centre)), float(uncertainty)
 
 
@@ -43,17 +45,21 @@ def tracked_constant(
     """Return the constant now, and its relative uncertainty, from hourly samples.
 
     It is a weighted median, so a bad sounding does not move it. The hours of one night share a
-    sounding, so only whole days count as independent. `floor` is the bias common to all sondes.
+    sounding, so each night counts once, as its best hour. `floor` is the bias of all sondes.
     """
     logarithm = np.log(constant)
-    weight = np.exp(-age_s / memory_s) / uncertainty**2
-    centre = np.quantile(logarithm, 0.5, weights=weight, method="inverted_cdf")
+    weight = np.exp((age_s.min() - age_s) / memory_s) / uncertainty**2
+    centre = _weighted_median(logarithm, weight)
     spread = np.sqrt(np.average((logarithm - centre) ** 2, weights=weight))
-    nights = len(np.unique((age_s - age_s.min()) // DAY))
-    typical = np.average(uncertainty, weights=weight)
+    night = (age_s - age_s.min() + DAY / 2) // DAY
+    information = sum(weight[night == number].max() for number in np.unique(night))
     drift = 0.01 * age_s.min() / DAY
-    variance = floor**2 + max(typical**2 / nights, spread**2) + drift**2
+    variance = floor**2 + max(1 / information, spread**2) + drift**2
     return float(np.exp(centre)), float(np.sqrt(variance))
+
+
+def _weighted_median(values: Floats, weights: Floats) -> float:
+    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
 
 
 def relative_humidity(

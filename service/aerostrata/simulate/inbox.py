@@ -7,6 +7,7 @@ import numpy as np
 from aerostrata.simulate.licel import licel_file, licel_name
 from aerostrata.simulate.lidar import Instrument, count_rates, record
 from aerostrata.simulate.monitor import monitor_file
+from aerostrata.simulate.photometer import photometer_files
 from aerostrata.simulate.scene import Scene
 from aerostrata.simulate.soundings import sounding_file
 from aerostrata.times import HOUR, utc
@@ -51,6 +52,7 @@ def inbox_files(
     end: float,
     *,
     monitor: bool = True,
+    photometer: bool = True,
     sounding_hours: int | None = 6,
 ) -> Iterator[tuple[str, bytes]]:
     """Yield the relative path and content of each file completed after `start` and by `end`.
@@ -64,6 +66,8 @@ def inbox_files(
         stamp = f"{utc(hour):%Y%m%dT%H}Z"
         if monitor:
             yield f"monitor/pm25_{stamp}.csv", monitor_file(scene, np.array([float(hour)]))
+        if photometer:
+            yield from photometer_files(scene, hour)
         if sounding_hours and hour % (sounding_hours * HOUR) == 0:
             yield f"soundings/sounding_{stamp}.csv", sounding_file(scene, hour)
 

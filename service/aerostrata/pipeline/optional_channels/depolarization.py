@@ -126,7 +126,7 @@ def _from_profiles(context: Context, wavelength_nm: float) -> _Line:
     return line
 
 
-def _calibrated(  # noqa: PLR0917
+def _calibrated(
     context: Context,
     wavelength_nm: float,
     cross: tuple[Floats, Floats],

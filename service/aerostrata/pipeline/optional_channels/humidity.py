@@ -53,7 +53,7 @@ def sample(context: Context) -> VapourSample:
 
 
 def run(context: Context) -> Humidity:
-    """Return, level by level, the more certain of the lidar's humidity and the weather's."""
+    """Return the lidar's humidity and the weather's, weighted by their uncertainties."""
     air = context.require(Air)
     shape = (len(context.slots), 1)
     weather = Humidity(
@@ -67,16 +67,19 @@ def run(context: Context) -> Humidity:
     except UnavailableError:
         return weather
     # Far above saturation, it is the temperature or the calibration that is wrong.
-    better = (uncertainty < weather.uncertainty) & (humidity < 100 + 2 * uncertainty)
-    if not better.any():
+    usable = (humidity < 100 + 2 * uncertainty) & (uncertainty < 2 * weather.uncertainty)
+    share = np.where(usable, 1 / (1 + (uncertainty / weather.uncertainty) ** 2), 0)
+    if not usable.any():
         return weather
+    departure = np.where(usable, humidity - weather.relative_humidity, 0)
     return replace(
         weather,
-        relative_humidity=np.where(better, humidity.clip(0, 100), weather.relative_humidity),
-        uncertainty=np.where(better, uncertainty, weather.uncertainty),
-        flags=np.where(better, 0, weather.flags),
-        from_lidar=better,
-        source=f"{origin}; elsewhere {weather.source}",
+        relative_humidity=(weather.relative_humidity + share * departure).clip(0, 100),
+        # The lidar is calibrated on the weather, so the two errors do not average down.
+        uncertainty=np.where(share > 0.5, uncertainty, weather.uncertainty),
+        flags=np.where(share > 0.5, 0, weather.flags),
+        from_lidar=share > 0.5,
+        source=f"{origin}, with {weather.source}",
     )
 
 

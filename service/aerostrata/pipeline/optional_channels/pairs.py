@@ -79,7 +79,7 @@ def in_clean_air(
 ) -> tuple[float, float] | None:
     """Return cross over co signal in the hour's cleanest air, and its noise, if any is seen."""
     levels = levels_in(_LAYER_M, context.config.products.height_step_m)
-    return clean_air_ratio(co, cross, backscatter_ratio(context, wavelength_nm)[0], levels=levels)
+    return clean_air_ratio(co, cross, backscatter_ratio(context, wavelength_nm), levels=levels)
 
 
 def sample_clean_air(context: Context) -> CleanAirRatio:

@@ -107,7 +107,7 @@ class Humidity(Result):
     uncertainty: Floats
     #: (time, height): the `ASSUMED_HUMIDITY` bit.
     flags: Ints
-    #: (time, height): where the value is the lidar's own; None if nowhere.
+    #: (time, height): where the value is mostly the lidar's; None if nowhere.
     from_lidar: Bools | None = None
     source: str = "assumed"
 

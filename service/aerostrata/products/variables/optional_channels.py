@@ -52,7 +52,7 @@ VARIABLES: tuple[Variable, ...] = (
         "relative_humidity_source",
         PROFILE,
         None,
-        "where the relative humidity comes from",
+        "where the relative humidity mostly comes from",
         comment="The attribute humidity_source names the weather data.",
         categories=("assumed", "weather", "lidar"),
     ),

@@ -1,0 +1,131 @@
+"""Finding, in a station's archive, the measurements that calibrate its polarization pairs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from aerostrata.config import Config
+from aerostrata.errors import InputError, NoDataError
+from aerostrata.observations.lidar import DarkCurrent, RawLidar
+from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.optional_channels.calibrate import (
+    Outcome,
+    Profiles,
+    from_clean_air,
+    from_labelled_run,
+    from_latest_run,
+    single_profiles,
+)
+from aerostrata.pipeline.optional_channels.pairs import Pair, pairs_of
+from aerostrata.pipeline.results.lidar import Recorders, Signals
+from aerostrata.pipeline.results.optional_channels import CleanAirRatio
+from aerostrata.readers.files import read_file
+from aerostrata.station.archive import Archive
+from aerostrata.station.builder import Progress
+from aerostrata.times import DAY, HOUR
+
+_DEFAULT_SPAN_S = 7 * DAY
+_NO_RUN = (
+    "no +-45 degree run is among the cached traces; name its files with --plus45 and --minus45"
+)
+# Each search takes in this much, so that a run of hours has ordinary profiles beside it.
+_SEARCH_HOURS, _STRIDE_HOURS = 6, 3
+
+
+def from_archive(
+    config: Config,
+    span: tuple[int, int] | None,
+    progress: Progress,
+    *,
+    rotation: bool = True,
+    clean_air: bool = True,
+) -> list[Outcome]:
+    """Return each pair's outcome in a span, by default the last week of data.
+
+    The latest +-45 degree run counts. Clean air serves only where there was no run.
+    """
+    archive = Archive(config)
+    if span is None:
+        hours = archive.results(Recorders, "recorders")
+        end = hours[-1][0] + HOUR if hours else 0
+        span = end - _DEFAULT_SPAN_S, end
+    latest = {
+        round(pair.wavelength_nm): pair
+        for _, signals in archive.results(Signals, "signals", *span)
+        for pair in pairs_of(signals.channels)
+    }
+    if not latest:
+        raise NoDataError("no signals with a cross-polarized channel are stored for this period")
+    scales = {pair.scale for pair in latest.values()}
+    runs = _latest_runs(config, archive, scales, span, progress) if rotation else {}
+    views = archive.results(CleanAirRatio, "clean_air", *span)
+
+    def otherwise(line: int, pair: Pair) -> Outcome:
+        if not clean_air:
+            return Outcome(line, span[0], refusal=_NO_RUN)
+        seen = [
+            (hour, view.ratios[pair.scale]) for hour, view in views if pair.scale in view.ratios
+        ]
+        return from_clean_air(config, pair, seen)
+
+    return [runs.get(pair.scale) or otherwise(line, pair) for line, pair in sorted(latest.items())]
+
+
+def _latest_runs(
+    config: Config, archive: Archive, scales: set[str], span: tuple[int, int], progress: Progress
+) -> dict[str, Outcome]:
+    found: dict[str, Outcome] = {}
+    hours = [hour for hour, _ in archive.results(Recorders, "recorders", *span)]
+    ends = hours[::-_STRIDE_HOURS]
+    for done, last in enumerate(ends):
+        first = max(last - (_SEARCH_HOURS - 1) * HOUR, hours[0])
+        raws = archive.observations(RawLidar, first, last + HOUR)
+        for profiles in _profiles(config, archive, raws):
+            outcome = from_latest_run(config, profiles)
+            # A run at the older edge may be cut short; the next search holds all of it.
+            whole = outcome and outcome.start > profiles.time[0]
+            if outcome and (whole or first == hours[0] or profiles.time[0] > first + HOUR):
+                found.setdefault(profiles.pair.scale, outcome)
+        progress(done + 1, len(ends))
+        if scales <= set(found):
+            break
+    return found
+
+
+def by_labelled_run(
+    config: Config, archive: Archive | None, plus: Sequence[Path], minus: Sequence[Path]
+) -> list[Outcome]:
+    """Return each pair's outcome from raw files recorded at +45 and at -45 degrees."""
+    at_plus, at_minus = _raw_records(config, plus), _raw_records(config, minus)
+    plus_times = np.concatenate([raw.time for raw in at_plus])
+    if any(np.isin(raw.time, plus_times).any() for raw in at_minus):
+        raise InputError("the same profiles are given for +45 and for -45 degrees")
+    found = _profiles(config, archive, [*at_plus, *at_minus])
+    if not found:
+        raise NoDataError("these files have no cross-polarized channel with a partner")
+    return [from_labelled_run(config, profiles, plus_times) for profiles in found]
+
+
+def _profiles(config: Config, archive: Archive | None, raws: list[RawLidar]) -> list[Profiles]:
+    """Return single profiles, with the dark runs and recorder fits that the pipeline would use."""
+    if not raws:
+        return []
+    hour = int(max(raw.time.max() for raw in raws)) // HOUR * HOUR
+    darks = archive.observations(DarkCurrent, hour - 7 * DAY, hour + HOUR) if archive else []
+    fits = archive.results(Recorders, "recorders", hour - DAY, hour + HOUR) if archive else []
+    context = Context(config=config.at(hour), start=hour, records=[*raws, *darks], results=fits)
+    return single_profiles(context)
+
+
+def _raw_records(config: Config, paths: Sequence[Path]) -> list[RawLidar]:
+    files = [f for path in paths for f in (sorted(path.rglob("*")) if path.is_dir() else [path])]
+    records: list[RawLidar] = []
+    for file in (file for file in files if not (file.is_dir() or file.name.startswith("."))):
+        contents = read_file(file, config)
+        if contents.error:
+            raise InputError(f"{file}: {contents.error}")
+        records += [found for found in contents.observations if type(found) is RawLidar]
+    if not records:
+        raise NoDataError(f"there are no raw lidar files in {', '.join(map(str, paths))}")
+    return records
