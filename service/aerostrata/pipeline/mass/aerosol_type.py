@@ -24,9 +24,11 @@ from aerostrata.retrieval.aerosol_type.end_members import GREEN_NM, Preset
 from aerostrata.retrieval.aerosol_type.unmixing import Feature
 from aerostrata.retrieval.mass.profiles import nearest_known, running_mean
 
-_MARINE_PRIOR = {"inland": 0.0, "auto": 0.1, "coastal": 0.4, "marine": 0.97}
-#: Unless the station file says so, a station above this altitude is not by the sea.
-_COAST_M = 300.0
+_MARINE_PRIOR = {"inland": 0.0, "coastal": 0.5, "marine": 0.97}
+#: Where the station file does not say: the station's altitude in m, and the prior that it implies.
+_MARINE_PRIOR_BY_ALTITUDE = ((30.0, 100.0, 300.0), (0.2, 0.07, 0.0))
+#: Errors of backscatter share their lidar ratio and reference height between wavelengths.
+_COLOUR_CORRELATION = 0.7
 #: Sea spray thins out between these altitudes.
 _SPRAY_TOP_M = (1200.0, 2000.0)
 #: A level without a measurement takes one from this far away.
@@ -43,19 +45,20 @@ def run(context: Context) -> AerosolMixture:
     shape = source.extinction.shape
     depolarization = _depolarization(context, preset)
     fluorescence = _fluorescence(context, preset)
+    none = np.full(source.extinction.size, np.nan)
+    potential = np.fmax.reduce([none, *(feature.value for feature in depolarization)])
     weights = np.nan_to_num(np.maximum(source.extinction, 0))
     typing = classify(
         preset,
         depolarization=depolarization,
         fluorescence=fluorescence,
-        size=_size(context, preset),
+        size=_size(context, preset, np.isfinite(potential)),
         marine_prior=np.broadcast_to(_marine_prior(context), shape).ravel(),
         pool=lambda values: running_mean(values.reshape(shape), weights, _reach(context)).ravel(),
         assumed_type=context.config.pm25.assumed_type,
     )
     assumed = typing.assumed.reshape(shape)
     code = _screened(typing.code.reshape(shape), assumed, source, _reach(context))
-    potential = np.fmax.reduce([np.full(assumed.size, np.nan), *(f.value for f in depolarization)])
     shown = ~assumed & (code > AerosolClass.CLEAN)
     return AerosolMixture(
         preset=preset.name,
@@ -115,7 +118,7 @@ def _fluorescence(context: Context, preset: Preset) -> Feature | None:
     )
 
 
-def _size(context: Context, preset: Preset) -> list[Feature]:
+def _size(context: Context, preset: Preset, polarized: Bools) -> list[Feature]:
     """Return the measured lidar ratios, and the colour ratios of neighbouring wavelengths."""
     optics = context.require(Optics)
     measured = optics.flags & Quality.FILLED_BELOW_OVERLAP == 0
@@ -133,23 +136,26 @@ def _size(context: Context, preset: Preset) -> list[Feature]:
     backscatter = np.where(measured & (optics.backscatter > 0), optics.backscatter, np.nan)
     error = optics.backscatter_uncertainty / backscatter
     for short, long in pairwise(np.flatnonzero(np.isfinite(backscatter).any((0, 2)))):
-        ratio = backscatter[:, long] / backscatter[:, short]
+        first, second = error[:, short], error[:, long]
+        ratio, spread = _spread_out(
+            context,
+            backscatter[:, long] / backscatter[:, short],
+            np.sqrt(first**2 + second**2 - 2 * _COLOUR_CORRELATION * first * second),
+        )
+        if context.config.pm25.site == "auto":
+            # Dust is grey too, and only depolarization can rule it out.
+            ratio[~polarized] = np.nan
         found.append(
-            features.colour_ratio(
-                preset,
-                *_spread_out(context, ratio, np.hypot(error[:, short], error[:, long])),
-                optics.wavelength_nm[short],
-                optics.wavelength_nm[long],
-            )
+            features.colour_ratio(preset, ratio, spread, *optics.wavelength_nm[[short, long]])
         )
     return found
 
 
 def _marine_prior(context: Context) -> Floats:
     altitude = context.require(Place).altitude_m
-    site = context.config.pm25.site
-    prior = 0.0 if site == "auto" and altitude > _COAST_M else _MARINE_PRIOR[site]
-    return np.interp(context.height + altitude, _SPRAY_TOP_M, (prior, 0.0))
+    guess = float(np.interp(altitude, *_MARINE_PRIOR_BY_ALTITUDE))
+    prior = _MARINE_PRIOR.get(context.config.pm25.site, guess)
+    return np.asarray(np.interp(context.height + altitude, _SPRAY_TOP_M, (prior, 0.0)))
 
 
 def _screened(code: Ints, assumed: Bools, source: Source, reach: int) -> Ints:

@@ -47,7 +47,7 @@ def run(context: Context) -> MassSample:
 def sample(context: Context, monitor: float = nan) -> MassSample:
     """Return the hour's means at the ground and in the lowest measured layer."""
     raw, types = context.require(RawMass), context.require(AerosolMixture)
-    humidity = context.require(Humidity).relative_humidity
+    air, humidity = context.require(Air), context.require(Humidity).relative_humidity
     known = np.isfinite(raw.values[..., _PM25])
     ground = _lowest(context.height, known, _GROUND_DEPTH_M)
     measured = known & (raw.flags & Quality.FILLED_BELOW_OVERLAP == 0)
@@ -67,7 +67,9 @@ def sample(context: Context, monitor: float = nan) -> MassSample:
         depolarization=float(_mean(types.depolarization, layer)),
         polluted=bool(_mean(polluted.astype(float), layer) > 0.75),
         layer_humidity=float(_mean(humidity, layer)),
-        temperature_k=float(context.require(Air).temperature_k[0]),
+        temperature_k=float(air.temperature_k[0]),
+        wind_u=float(air.wind_u[0]),
+        wind_v=float(air.wind_v[0]),
         relative_humidity=float(humidity[:, 0].mean()),
     )
 
@@ -134,9 +136,8 @@ def _time(samples: Samples) -> Floats:
 
 
 def _weather(samples: Samples) -> Floats:
-    return fitted_models.weather_terms(
-        _time(samples), _column(samples, "temperature_k"), _column(samples, "relative_humidity")
-    )
+    names = ("temperature_k", "relative_humidity", "wind_u", "wind_v")
+    return fitted_models.weather_terms(_time(samples), *(_column(samples, name) for name in names))
 
 
 def _lowest(height_m: Floats, known: Bools, depth_m: float) -> Bools:

@@ -84,6 +84,8 @@ class MassSample(Result):
     #: At the ground.
     temperature_k: float
     relative_humidity: float
+    wind_u: float
+    wind_v: float
 
 
 class MonitorStatus(IntEnum):

@@ -17,8 +17,9 @@ from aerostrata.retrieval.aerosol_type.unmixing import Feature, covariance, misf
 
 #: Standard deviation of a fraction that nothing measures.
 _OPEN_SPREAD = 0.5
-#: Below this probability, sea spray is ruled out.
-_MARINE_DOUBT = 0.25
+#: Between these probabilities the answer moves from continental to marine. A mean weighted by
+#: probability would be neither, and pollution's share of it would rule the mass.
+_MARINE_DECISION = (0.35, 0.65)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +69,7 @@ def classify(
     squares, likelihood = misfit(features, fractions)
     odd = squares > max_misfit**2
 
-    marine, sea, sea_squares = np.zeros(count), fractions, squares
+    chance, sea, sea_squares = np.zeros(count), fractions, squares
     if marine_prior.any():
         spray = 0.9 * preset.among("marine") + 0.1 * preset.among("pollution")
         allowed = _separable(preset, spray, polarized, np.zeros(count, bool))
@@ -79,8 +80,8 @@ def classify(
         informed = _measured([*glow, *size], count) & (sea[:, preset.among("marine")][:, 0] > 0.3)
         evidence = np.where(informed, evidence, np.minimum(evidence, 0))
         odds = marine_prior * np.exp(pool(np.clip(evidence, -10, 10)))
-        marine = odds / (odds + 1 - marine_prior)
-        marine[marine < _MARINE_DOUBT] = 0
+        chance = odds / (odds + 1 - marine_prior)
+    marine = np.interp(chance, _MARINE_DECISION, (0, 1))
     unknown = np.where(marine > 0.5, sea_squares > max_misfit**2, odd)
 
     if fluorescence is not None and odd.any():
@@ -92,7 +93,7 @@ def classify(
     change = sea - fractions
     fractions = fractions + marine[:, None] * change
     spread = np.where(preset.among("marine") & (expected == 0), 0.05, _OPEN_SPREAD)
-    doubt = (marine * (1 - marine) + 0.04 * marine)[:, None, None]
+    doubt = (chance * (1 - marine) ** 2 + (1 - chance) * marine**2)[:, None, None]
     code = _codes(preset, fractions, features, fluorescent, dominance)
     return Typing(
         fractions=fractions,

@@ -80,10 +80,10 @@ def colour_ratio(
 ) -> Feature:
     """Return the feature of backscatter at a longer wavelength over that at a shorter one."""
     pure = preset.colour(long_nm, short_nm)
-    # No aerosol is much redder than grey: such a ratio is a fault of calibration.
-    usable = (value > 0.1) & (value < 1.5) & (relative_uncertainty < 0.7)
+    # No aerosol is redder than grey. Much more is a fault of calibration.
+    usable = (value > 0.1) & (value < 2) & (relative_uncertainty < 0.7)
     return Feature(
-        value=np.where(usable, value, np.nan),
+        value=np.where(usable, np.minimum(value, 1), np.nan),
         uncertainty=relative_uncertainty * pure.mean(),
         pure=pure,
         spread=pure * preset.values("angstrom_spread") * np.log(long_nm / short_nm),

@@ -37,12 +37,17 @@ class Matches:
     #: The layer is typed as pollution, from measurements.
     polluted: Bools
     layer_humidity: Floats
-    #: (hour, 4), from `weather_terms`.
+    #: (hour, 6), from `weather_terms`.
     weather: Floats
 
     def select(self, rows: Bools | Ints) -> Self:
         """Return some of the hours."""
         return type(self)(**{field.name: getattr(self, field.name)[rows] for field in fields(self)})
+
+    @property
+    def extinction(self) -> Floats:
+        """The layer's ambient extinction in km-1, as Models A, B and C are fitted on it."""
+        return _PER_KM * self.layer[:, _TOTAL]
 
     @property
     def date(self) -> Ints:
@@ -65,16 +70,14 @@ class FittedModel:
     hours: int
 
 
-def weather_terms(time: Floats, temperature_k: Floats, relative_humidity: Floats) -> Floats:
-    """Return (..., 4) predictors of the term at the ground, each of order one."""
+def weather_terms(
+    time: Floats, temperature_k: Floats, relative_humidity: Floats, wind_u: Floats, wind_v: Floats
+) -> Floats:
+    """Return (..., 6) predictors of the term at the ground. An unknown wind (m s-1) is calm."""
     phase = 2 * np.pi * time / DAY
-    terms = (
-        (temperature_k - 288) / 10,
-        (relative_humidity - 60) / 20,
-        np.sin(phase),
-        np.cos(phase),
-    )
-    return np.stack(terms, -1)
+    air = ((temperature_k - 288) / 10, (relative_humidity - 60) / 20)
+    wind = np.nan_to_num([wind_u, wind_v]) / 2
+    return np.stack([*air, *wind, np.sin(phase), np.cos(phase)], -1)
 
 
 def training_hours(name: str, matches: Matches, depolarization: tuple[float, float]) -> Bools:
@@ -92,7 +95,7 @@ def fit(name: str, matches: Matches, rng: np.random.Generator, *, draws: int = 5
     if name == "local":
         main, weather = matches.layer[:, :3].sum(-1), matches.weather
     else:
-        main, weather = _PER_KM * matches.layer[:, _TOTAL], matches.weather[:, :0]
+        main, weather = matches.extinction, matches.weather[:, :0]
     design = np.column_stack([main, np.ones_like(main), weather])
     ridge = np.diag([1e-9, 1e-9, *[_RIDGE_HOURS] * weather.shape[1]])
     # Hours of one date are not independent, so dates are what is drawn. Row 0 has each date once.
@@ -180,7 +183,7 @@ def _extinction(model: FittedModel, quantities: Floats) -> Floats:
 
 def _trained(model: FittedModel, extinction: Floats) -> Floats:
     """Return 1 within the extinctions (km-1) of training, falling to 0 in clean air."""
-    return np.minimum(extinction / max(model.trained_range[0][0], 0.02), 1)
+    return np.asarray(np.minimum(extinction / max(model.trained_range[0][0], 0.02), 1))
 
 
 def _percentiles(values: Floats, tail: float) -> tuple[tuple[float, ...], tuple[float, ...]]:

@@ -1,1 +1,15 @@
 """Aerosol type and PM2.5, on a simulated season and on real files."""
+
+from aerostrata.validation.report import Setup, Table
+
+
+def run(setup: Setup) -> list[Table]:
+    """Return the tables of every experiment that the setup has data for."""
+    from aerostrata.validation.pm25 import real_files, season, tunghai
+
+    tables = season.tables(step_hours=7 if setup.quick else 1)
+    if setup.data:
+        tables += tunghai.tables(setup.data, every=10 if setup.quick else 1)
+        tables.append(real_files.mindelo(setup.data, setup.out))
+        tables.append(real_files.fluorescence_table(setup.data))
+    return tables

@@ -54,7 +54,12 @@ def tables(*, days: int = 99, step_hours: int = 1, seed: int = 1) -> list[Table]
             f"The same held-out hours, where true PM2.5 is under {_CLEAN} ug m-3.",
             ("Model", "Mean", "Bias", "99th percentile"),
             [
-                (name, x[clean].mean(), (x - truth)[clean].mean(), np.percentile(x[clean], 99))
+                (
+                    name,
+                    x[clean].mean(),
+                    (x - truth)[clean].mean(),
+                    float(np.percentile(x[clean], 99)),
+                )
                 for name, x in found.items()
             ],
         ),

@@ -1,0 +1,85 @@
+"""A table of measurements from a tower, a balloon or an aircraft."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from aerostrata.arrays import Floats
+from aerostrata.config import Config
+from aerostrata.config.monitor import Quantity
+from aerostrata.config.tables import TableSettings
+from aerostrata.errors import InputError, NoDataError, TooLargeError
+from aerostrata.readers.files import MAX_FILE_BYTES
+from aerostrata.readers.format import Reading
+from aerostrata.readers.monitors import quantities
+from aerostrata.readers.source import Source
+from aerostrata.readers.table import Table, read_table
+
+_QUANTITIES: tuple[Quantity, ...] = (
+    "pm25",
+    "sulfate",
+    "nitrate",
+    "ammonium",
+    "organic_matter",
+    "black_carbon",
+)
+_ZONE = r"(?:[(\[].*[)\]]|utc)?"
+_TIME = ("time", re.compile(f"(?:time|datetime|timestamp|start|starttime){_ZONE}"))
+_END = re.compile(f"(?:end|endtime|timeend){_ZONE}")
+_HEIGHT = ("height", re.compile(r"height[(\[]?(?:agl)?m?(?:agl)?[)\]]?"))
+_ALTITUDE = re.compile(r"altitude[(\[]?(?:asl)?m?(?:asl)?[)\]]?")
+
+
+@dataclass(frozen=True, kw_only=True)
+class InSituProfiles:
+    """Arrays are (row)."""
+
+    #: POSIX seconds; equal for an instant.
+    start: Floats
+    end: Floats
+    height_m: Floats
+    above_sea_level: bool
+    #: By product variable, in ug m-3; NaN in gaps.
+    values: dict[str, Floats]
+    notes: list[str]
+
+
+def read_in_situ_profiles(path: Path, settings: TableSettings) -> InSituProfiles:
+    """Return a CSV or xlsx table, or raise an `InputError` that names the file."""
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise TooLargeError(f"more than {MAX_FILE_BYTES >> 20} MiB")
+        source, reading = Source(path, path.read_bytes()), Reading(Config())
+        return _profiles(
+            read_table(source, reading, _TIME, (*_HEIGHT, _ALTITUDE), settings=settings)
+        )
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _profiles(table: Table) -> InSituProfiles:
+    table, start = table.timed(_TIME)
+    end = np.fmax(table.times(_END), start) if _END in table and len(table) else start
+    values: dict[str, Floats] = {
+        name: _mass(table, name) for name in _QUANTITIES if quantities.plain_heading(name) in table
+    }
+    if not any(np.isfinite(column).any() for column in values.values()):
+        raise NoDataError(f"there is no value under any of {', '.join(_QUANTITIES)}")
+    return InSituProfiles(
+        start=start,
+        end=end,
+        height_m=table.numbers((*_HEIGHT, _ALTITUDE), quantities.GAPS),
+        above_sea_level=_HEIGHT not in table,
+        values=values,
+        notes=table.reading.notes,
+    )
+
+
+def _mass(table: Table, name: Quantity) -> Floats:
+    column = table.position(quantities.plain_heading(name))
+    unit = quantities.unit_in_heading(name, table.headings[column]) or "ug/m3"
+    if not quantities.is_unit(name, unit):
+        raise InputError(f"{unit!r} is not a known unit of {name}, such as ug/m3")
+    return quantities.converted(name, table.numbers(column, quantities.GAPS), unit)
