@@ -7,15 +7,16 @@ import numpy as np
 
 from aerostrata.arrays import Floats
 from aerostrata.errors import UnavailableError
+from aerostrata.flags import Quality
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.lidar.beams import Line, laser_lines, slot_beams
 from aerostrata.pipeline.lidar.knowledge import stated_knowledge
 from aerostrata.pipeline.results.lidar import Calibration, CalibrationSample, Signal, Signals
 from aerostrata.retrieval.lidar.beam import Beam, Estimate
 from aerostrata.retrieval.lidar.gridding import weighted_mean
-from aerostrata.retrieval.lidar.inversion import Inversion, invert
+from aerostrata.retrieval.lidar.inversion import Inversion, invert_together
 from aerostrata.retrieval.lidar.overlap import OVERLAP_RANGE_M
-from aerostrata.retrieval.lidar.screening import choose_profiles
+from aerostrata.retrieval.lidar.screening import SCREENED, choose_profiles
 
 
 def run(context: Context) -> Calibration:
@@ -24,29 +25,27 @@ def run(context: Context) -> Calibration:
     if not signals.channels:
         raise UnavailableError("optical profiles need no calibration")
     lines = laser_lines(context, signals)
+    known = [stated_knowledge(context, line) for line in lines]
+    clear = signals.flags & (Quality.NO_DATA | SCREENED) == 0
+    used, top = choose_profiles(np.where(clear, context.height, 0).max(axis=1))
     # A ceilometer's maker or network has calibrated it better than one hour's faint reference can.
-    lines = [
-        line for line in lines if not (signals.family == "ceilometer" and line.elastic.calibrated)
-    ]
-    samples = (_sample(context, line, signals.zenith_deg) for line in lines)
-    return Calibration(instrument=signals.instrument, samples=tuple(filter(None, samples)))
-
-
-def _sample(context: Context, line: Line, zenith_deg: Floats) -> CalibrationSample | None:
-    tops = np.where(np.isfinite(line.elastic.value), context.height, 0).max(axis=1)
-    used, top = choose_profiles(tops)
-    if not used.any():
-        return None
+    if not used.any() or all(each.prefer_forward and each.constant for each in known):
+        return Calibration(instrument=signals.instrument, samples=())
 
     def hourly(signal: Signal) -> Beam:
         mean = weighted_mean(signal.value, signal.noise**2, used[None] * 1.0)
         value, noise = (np.where(context.height <= top, part, np.nan) for part in mean)
-        zenith = np.median(zenith_deg[used], keepdims=True)
+        zenith = np.median(signals.zenith_deg[used], keepdims=True)
         return slot_beams(context, replace(signal, value=value, noise=noise), zenith)[0]
 
-    elastic = hourly(line.elastic)
-    known = replace(stated_knowledge(context, line), constant=None)
-    found = invert(elastic, line.raman and hourly(line.raman), known)
+    elastic = [hourly(line.elastic) for line in lines]
+    raman = [hourly(line.raman) if line.raman else None for line in lines]
+    found = invert_together(list(zip(elastic, raman, known, strict=True)))
+    samples = (_sample(*each) for each in zip(lines, elastic, found, strict=True))
+    return Calibration(instrument=signals.instrument, samples=tuple(filter(None, samples)))
+
+
+def _sample(line: Line, elastic: Beam, found: Inversion) -> CalibrationSample | None:
     if found.reference is None:
         return None
     return CalibrationSample(

@@ -52,6 +52,9 @@ def detectors(raw: RawLidar, settings: Lidar) -> list[Detector]:
     for (wavelength, polarization), traces in groups.items():
         if (role := _role(wavelength, lasers, settings)) is None:
             continue
+        # Infrared light falls on an avalanche photodiode, whose counted trace means nothing.
+        if wavelength > 1000 and traces["analog"]:
+            traces["photon"] = []
         for analog, photon in zip_longest(traces["analog"], traces["photon"]):
             labels = (_label(raw.channels[i]) for i in (analog, photon) if i is not None)
             found.append(

@@ -22,6 +22,8 @@ OVERLAP_ASSET = "overlap"
 
 # A night's lidar ratio that is less sure than this says no more than the default.
 _USEFUL_LIDAR_RATIO = 0.45
+# Relative difference between lidar ratios at wavelengths a factor e apart.
+_SPECTRAL_CHANGE = 0.25
 # Relative change of optical depth between a photometer's measurement and an hour later.
 _AOD_DRIFT = 0.08
 
@@ -76,20 +78,17 @@ def tracked_knowledge(context: Context, line: Line) -> tuple[Knowledge, dict[str
         "overlap": "shape of the signal" if known.full_overlap_m is None else "stated range",
     }
     instrument = context.require(Signals).instrument
-    samples = [
+    # A forced elastic inversion must not learn from the Raman channel of its own hour.
+    latest = context.start - (settings.method == "elastic")
+    everything = [
         (context.start - start, sample)
         for start, hour in context.history(Calibration)
         for sample in hour.samples
-        if hour.instrument == instrument and sample.wavelength_nm == line.wavelength_nm
+        if hour.instrument == instrument and start <= latest
     ]
-    nights = [(age, s.lidar_ratio) for age, s in samples if s.lidar_ratio[1] < _USEFUL_LIDAR_RATIO]
-    if not settings.fixed_lidar_ratio and (ratio := _tracked(nights, 0.5 * DAY, 0.15)):
-        # The lowest layers, which matter most, may differ from the night's mean.
-        spread = min(float(np.hypot(ratio.uncertainty, 0.1 * ratio.value)), 0.4 * ratio.value)
-        known, sources["lidar_ratio"] = (
-            replace(known, lidar_ratio=Estimate(ratio.value, spread)),
-            "recent nights",
-        )
+    samples = [(age, s) for age, s in everything if s.wavelength_nm == line.wavelength_nm]
+    if not settings.fixed_lidar_ratio and (ratio := _night_lidar_ratio(everything, line)):
+        known, sources["lidar_ratio"] = replace(known, lidar_ratio=ratio), "recent nights"
     same = [(age, s) for age, s in samples if s.elastic_id == line.elastic.scale_id]
     constant = _tracked([(age, s.constant) for age, s in same], 0.5 * DAY, 0.08)
     if constant and _at_wavelength(settings.constant, line) is None:
@@ -102,6 +101,20 @@ def tracked_knowledge(context: Context, line: Line) -> tuple[Knowledge, dict[str
     elif overlap := tracked_overlap(samples):
         known, sources["overlap"] = replace(known, overlap=overlap), "recent nights"
     return known, sources
+
+
+def _night_lidar_ratio(samples: list[tuple[int, CalibrationSample]], line: Line) -> Estimate | None:
+    """Return the lidar ratio of recent Raman hours; other wavelengths' count, but for less."""
+    nights = []
+    for age, sample in samples:
+        value, error = sample.lidar_ratio
+        if error < _USEFUL_LIDAR_RATIO:
+            spectral = (
+                _SPECTRAL_CHANGE * abs(np.log(sample.wavelength_nm / line.wavelength_nm)) ** 0.5
+            )
+            nights.append((age, (value, float(np.hypot(error, spectral)))))
+    ratio = _tracked(nights, 0.5 * DAY, 0.15)
+    return ratio and Estimate(ratio.value, min(ratio.uncertainty, 0.45 * ratio.value))
 
 
 def tracked_overlap(

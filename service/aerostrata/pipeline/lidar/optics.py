@@ -1,6 +1,8 @@
 """The `optics` stage: particle extinction, backscatter and lidar ratio at each laser line."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 
 import numpy as np
 
@@ -8,21 +10,21 @@ from aerostrata.arrays import Floats, Ints
 from aerostrata.errors import NeedsSettingError, UnavailableError
 from aerostrata.flags import Quality
 from aerostrata.pipeline.context import Context
-from aerostrata.pipeline.lidar.beams import Line, laser_lines, slot_beams, thresholds
+from aerostrata.pipeline.lidar.beams import Line, laser_lines, slot_beams
+from aerostrata.pipeline.lidar.from_profiles import optics_from_profiles
 from aerostrata.pipeline.lidar.knowledge import tracked_knowledge
 from aerostrata.pipeline.results.lidar import Optics, Signals
 from aerostrata.pipeline.results.weather import Air
 from aerostrata.retrieval.lidar.beam import Beam, Particles
 from aerostrata.retrieval.lidar.boundary_layer import boundary_layer_height
-from aerostrata.retrieval.lidar.inversion import METHODS, Inversion, Knowledge, invert
-from aerostrata.retrieval.lidar.screening import backscatter_under_cloud
+from aerostrata.retrieval.lidar.inversion import METHODS, Inversion, Knowledge, invert_together
+from aerostrata.retrieval.lidar.screening import SCREENED, is_precipitation
 from aerostrata.retrieval.lidar.windows import levels_in, window_mean
 
 # Without the cross-polarized part, backscatter is short by up to a quarter, in dust.
 _PARALLEL_ONLY_UNCERTAINTY = 0.12
 # Noise in extinction (m-1) beyond which a value that it swamps is not worth publishing.
 _USELESS_NOISE = 4e-5
-_SCREENED = Quality.CLOUD | Quality.ABOVE_CLOUD | Quality.FOG | Quality.PRECIPITATION
 
 
 @dataclass(frozen=True)
@@ -33,15 +35,11 @@ class _Retrieved:
 
 
 def run(context: Context) -> Optics:
-    """Invert each slot at each laser line, or take over the optics that another program retrieved."""
+    """Invert each slot at each laser line, or take over another program's optics."""
     signals = context.require(Signals)
     if not signals.channels:
-        from aerostrata.pipeline.lidar.from_profiles import optics_from_profiles
-
         return optics_from_profiles(context)
-    found = [_retrieve(context, signals, line) for line in laser_lines(context, signals)]
-    if not found:
-        raise UnavailableError("the lidar's only elastic channel is cross-polarized")
+    found = _retrieve(context, signals)
     _ask_for_constant(signals, found)
 
     def field(name: str) -> Floats:
@@ -75,40 +73,49 @@ def run(context: Context) -> Optics:
     )
 
 
-def _retrieve(context: Context, signals: Signals, line: Line) -> _Retrieved:
-    known, sources = tracked_knowledge(context, line)
-    elastic = slot_beams(context, line.elastic, signals.zenith_deg)
-    raman: list[Beam] | list[None] = [None] * len(elastic)
-    if line.raman and context.config.lidar.method == "auto":
-        raman = slot_beams(context, line.raman, signals.zenith_deg)
-    inversions = []
-    for beam, other, base, flags in zip(
-        elastic, raman, signals.cloud_base_m, signals.flags, strict=True
+def _retrieve(context: Context, signals: Signals) -> list[_Retrieved]:
+    lines = laser_lines(context, signals)
+    if not lines:
+        raise UnavailableError("the lidar's only elastic channel is cross-polarized")
+    knowledge = [tracked_knowledge(context, line) for line in lines]
+    inputs = []
+    for line, (known, _) in zip(lines, knowledge, strict=True):
+        elastic = slot_beams(context, line.elastic, signals.zenith_deg)
+        use_raman = line.raman if context.config.lidar.method == "auto" else None
+        raman = slot_beams(context, use_raman, signals.zenith_deg) if use_raman else repeat(None)
+        inputs.append(zip(elastic, raman, repeat(known), strict=False))
+    by_slot = [
+        _invert_slot(context, together, flags)
+        for together, flags in zip(zip(*inputs, strict=True), signals.flags, strict=True)
+    ]
+    found = []
+    for line, (_, sources), inversions in zip(
+        lines, knowledge, zip(*by_slot, strict=True), strict=True
     ):
-        found = invert(beam, other, known)
-        if (
-            found.reference is None
-            and (flags & _SCREENED).any()
-            and _rains(context, beam, known, base)
-        ):
-            nothing = Particles.missing(len(flags))
-            nothing.flags[context.height < base] = Quality.PRECIPITATION
-            found = Inversion(method="none", particles=nothing, constant=known.constant)
-        inversions.append(_without_cross(found) if line.parallel_only else found)
-    if any(found.constrained for found in inversions):
-        sources["lidar_ratio"] = "photometer"
-    elif all(found.method in {"raman", "none"} for found in inversions):
-        sources["lidar_ratio"] = "measured" if any(found.raman for found in inversions) else "none"
-    return _Retrieved(line, inversions, sources)
+        if any(one.constrained for one in inversions):
+            sources["lidar_ratio"] = "photometer"
+        elif all(one.method in {"raman", "none"} for one in inversions):
+            sources["lidar_ratio"] = "measured" if any(one.raman for one in inversions) else "none"
+        widened = [_without_cross(one) if line.parallel_only else one for one in inversions]
+        found.append(_Retrieved(line, widened, sources))
+    return found
 
 
-def _rains(context: Context, beam: Beam, known: Knowledge, base_m: float) -> bool:
-    """Whether it rains steadily, which an uncalibrated signal cannot show before this stage."""
-    if known.constant is None:
-        return False
-    calibrated = beam.divided(np.array(known.constant.value))
-    summed = backscatter_under_cloud(calibrated, np.array(base_m), known.full_overlap_m or 300.0)
-    return bool(summed > thresholds(context).precipitation_backscatter)
+def _invert_slot(
+    context: Context, lines: Sequence[tuple[Beam, Beam | None, Knowledge]], flags: Ints
+) -> list[Inversion]:
+    """Invert one slot, unless it rains steadily, which only a lidar constant can show."""
+    height, limit = lines[0][0].height_m, context.config.lidar.screening.precipitation_backscatter
+    hidden = flags & Quality.ABOVE_CLOUD > 0
+    base = np.array(height[hidden.argmax()] - 300 if hidden.any() else np.nan)
+    for beam, _, known in lines:
+        if known.constant and hidden.any():
+            highest = np.array(known.constant.value + known.constant.uncertainty)
+            if is_precipitation(beam.divided(highest), base, known.full_overlap_m or 300.0, limit):
+                nothing = Particles.missing(len(height))
+                nothing.flags[height < base] = Quality.PRECIPITATION
+                return [Inversion(method="none", particles=nothing)] * len(lines)
+    return invert_together(lines)
 
 
 def _without_cross(found: Inversion) -> Inversion:
@@ -153,9 +160,10 @@ def _flags(
     # Particles cannot scatter less than nothing: the calibration or the baseline is wrong there.
     impossible = extinction < -3 * values["extinction_uncertainty"] - _USELESS_NOISE / 4
     withheld = (swamped & (scatter > _USELESS_NOISE)) | impossible
+    withheld |= signals.flags[:, None] & SCREENED > 0
     flags = flags | (swamped | impossible) * Quality.LOW_SIGNAL
     measured = np.stack([np.isfinite(each.line.elastic.value) for each in found], axis=1)
-    explained = (flags | signals.flags[:, None]) & (_SCREENED | Quality.NO_DATA) > 0
+    explained = (flags | signals.flags[:, None]) & (SCREENED | Quality.NO_DATA) > 0
     missing = np.isnan(extinction) & ~explained
     nothing = np.isnan(extinction).all(axis=2, keepdims=True) & measured.any(axis=2, keepdims=True)
     reason = np.select(

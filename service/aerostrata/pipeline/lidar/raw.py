@@ -234,7 +234,7 @@ def _glued(analog: _Trace, counted: _Trace, volts_per_hz: float, offset_v: float
     share = recorder.counter_share(rate, counted.sky_hz) * ~(counted.swamped | counted.saturated)
     share = np.where(np.isfinite(scaled), share, 1)
     # Both traces see the same photoelectrons, so their noise adds in step.
-    noise = share * np.sqrt(counted.variance)
+    noise = share * np.nan_to_num(np.sqrt(counted.variance))
     noise += (1 - share) * np.nan_to_num(np.sqrt(analog.variance)) / volts_per_hz
     return replace(
         counted,

@@ -26,7 +26,13 @@ from aerostrata.pipeline.results.weather import Air
 from aerostrata.retrieval.depolarization import calibration_periods
 from aerostrata.retrieval.lidar.gridding import row_medians, weighted_mean
 from aerostrata.retrieval.lidar.overlap import overlap_knee
-from aerostrata.retrieval.lidar.screening import Sky, choose_profiles, has_return, screen
+from aerostrata.retrieval.lidar.screening import (
+    Sky,
+    choose_profiles,
+    cloud_remnants,
+    has_return,
+    screen,
+)
 
 #: Profiles whose paths through the air differ by more are not averaged together.
 _SAME_PATH = 0.05
@@ -97,6 +103,9 @@ def _averaged(context: Context, source: LidarObservation, channels: list[Gridded
         for channel, seen in zip(channels, lit, strict=True)
         if channel.signal.scattering != "elastic" or seen.any() or channel is guide
     ]
+    if np.isfinite(base).any():
+        remnants = cloud_remnants(beam_of(context, mean.signal, 0.0), base)
+        flags |= (remnants & clear) * Quality.CLOUD
     saturated = clear & (used @ guide.saturated > 0)
     flags |= saturated * Quality.SATURATED
     flags |= (clear & ~saturated & np.isnan(mean.signal.value)) * Quality.NO_DATA

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aerostrata.arrays import Floats, Ints
+from aerostrata.flags import Quality
 from aerostrata.observations.lidar import Crosstalk, Polarization, Scattering
 from aerostrata.pipeline.results.base import Result
 from aerostrata.records import Record
@@ -86,11 +87,13 @@ class Signals(Result):
         """Return the clouds, and the flags that say what was screened."""
         if self.cloud_fraction is None or self.cloud_base_uncertainty_m is None:
             return {}
+        # Levels too near to be measured are filled by the optics, which flag them so.
+        empty = (self.flags & Quality.NO_DATA).all(axis=1, keepdims=True)
         return {
             "cloud_base_height": self.cloud_base_m,
             "cloud_base_height_uncertainty": self.cloud_base_uncertainty_m,
             "cloud_fraction": self.cloud_fraction,
-            "quality_flag": self.flags,
+            "quality_flag": np.where(empty, self.flags, self.flags & ~int(Quality.NO_DATA)),
         }
 
     def attributes(self) -> dict[str, str | float]:

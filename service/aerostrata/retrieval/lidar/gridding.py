@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from aerostrata.arrays import Floats
-from aerostrata.retrieval.lidar.windows import levels_in, running_total
+from aerostrata.retrieval.lidar.windows import levels_in, minimum_below, running_total
 
 # The median of a squared normal deviate.
 _MEDIAN_OF_SQUARE = 0.455
@@ -51,7 +51,8 @@ def scatter_variance(values: Floats, height_m: Floats, gate_m: float) -> Floats:
     neighbours share noise in an instrument that smooths. Each record's far end sets its own share
     of the sky's noise, which changes fast in twilight.
     """
-    lag = max(2, levels_in(2 * gate_m, float(height_m[1] - height_m[0])))
+    step_m = float(height_m[1] - height_m[0])
+    lag = max(2, levels_in(2 * gate_m, step_m))
     inner = slice(lag, -lag)
     curvature = values[:, 2 * lag :] - 2 * values[:, inner] + values[:, : -2 * lag]
     curvature /= height_m[inner] ** 2
@@ -69,6 +70,9 @@ def scatter_variance(values: Floats, height_m: Floats, gate_m: float) -> Floats:
         return np.full(values.shape, np.nan)
     # Levels finer than the gates repeat them, and so gain nothing from being averaged.
     typical = np.interp(height_m, height_m[known], typical[known]) * lag / 2
+    # Noise falls with range. What rises again far above the ground is a changing cloud.
+    nearer = minimum_below(np.where(height_m > 300, typical, np.nan), levels_in(450, step_m))
+    typical = np.fmin(typical, np.where(height_m > 450, 6 * nearer, np.nan))
     usual = row_medians(far[None])
     brighter = np.where((far > 2 * usual) | (far < usual / 2), far - usual, 0)
     variance = np.maximum(typical + brighter[:, None], typical / 10) / _MEDIAN_OF_SQUARE

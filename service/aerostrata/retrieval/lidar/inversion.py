@@ -1,15 +1,23 @@
 """One profile's optics, by the best method that its signals and the calibrations allow."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from aerostrata.arrays import Floats
+from aerostrata.arrays import Bools, Floats
 from aerostrata.flags import Quality
 from aerostrata.retrieval.lidar.beam import Beam, Estimate, Particles
 from aerostrata.retrieval.lidar.elastic import elastic_optics, lidar_ratio_from_aod
-from aerostrata.retrieval.lidar.overlap import LEAST_OVERLAP, Overlap, fill_below, overlap_knee
+from aerostrata.retrieval.lidar.overlap import (
+    LEAST_OVERLAP,
+    Overlap,
+    fill_below,
+    overlap_knee,
+    overshoot_end,
+    without_overlap_tail,
+)
 from aerostrata.retrieval.lidar.raman import (
     RamanSettings,
     RamanSolution,
@@ -26,6 +34,10 @@ DEFAULT_LIDAR_RATIO = Estimate(50.0, 17.0)
 _BEYOND_KNEE = 1.5
 #: A column that ends lower may miss particles that a photometer sees.
 _WHOLE_COLUMN_M = 5000.0
+#: Particle backscatter (m-1 sr-1) that rules a level out as a reference.
+_TURBID = 5e-8
+#: Unless told otherwise, no telescope is trusted nearer than this (m).
+_NEAREST_M = 150.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,13 +74,35 @@ class Inversion:
     constrained: bool = False
 
 
-def invert(elastic: Beam, raman: Beam | None, known: Knowledge) -> Inversion:
+def invert_together(lines: Sequence[tuple[Beam, Beam | None, Knowledge]]) -> list[Inversion]:
+    """Invert one profile at ascending wavelengths, the longest first.
+
+    Each keeps the shorter ones from taking a layer that it has seen for clean air.
+    """
+    found: list[Inversion] = []
+    turbid = np.zeros(len(lines[0][0].height_m), bool)
+    for elastic, raman, known in reversed(lines):
+        found.insert(0, invert(elastic, raman, known, turbid))
+        particles = found[0].particles
+        turbid |= particles.backscatter - 2 * particles.backscatter_uncertainty > _TURBID
+        if found[0].method == "forward" and known.constant:
+            # An upward solution grows too unsure to publish just where the layer is thickest.
+            turbid |= elastic.ratio - 3 * elastic.ratio_noise > 3 * known.constant.value
+    return found
+
+
+def invert(
+    elastic: Beam, raman: Beam | None, known: Knowledge, turbid: Bools | None = None
+) -> Inversion:
     """Return the Raman fit if possible, else Klett-Fernald, else the forward inversion."""
-    corrected, span, error = _usable(elastic, known)
+    nearest = max(overshoot_end(raman) if raman else 0.0, _NEAREST_M)
+    corrected, span, error = _usable(elastic, known, nearest)
     nothing = Inversion(method="none", particles=Particles.missing(len(elastic.height_m)))
     if span.stop - span.start < 3:
         return nothing
-    solution, reference = _try_raman(elastic, raman, known) if raman else (None, None)
+    solution, reference = (
+        _try_raman(elastic, raman, known, nearest, turbid) if raman else (None, None)
+    )
     if solution and reference:
         # The Raman channel found clean air; the elastic signal goes on above it from there.
         clean = reference.levels
@@ -76,12 +110,16 @@ def invert(elastic: Beam, raman: Beam | None, known: Knowledge) -> Inversion:
         ratio = float(corrected.ratio[clean] @ reference.weights)
         reference = replace(reference, ratio=ratio) if within else None
     elif not (known.prefer_forward and known.constant):
-        reference = find_reference(corrected, span, lowest_m=known.lowest_reference_m)
+        reference = find_reference(
+            corrected, span, lowest_m=known.lowest_reference_m, turbid=turbid
+        )
     anchor = reference or known.constant
     particles, measured = nothing.particles, None
     if anchor and (reference or not solution):
         measured = None if solution else _from_photometer(corrected, span, anchor, known)
         particles = elastic_optics(corrected, span, anchor, measured or known.lidar_ratio, error)
+        if known.overlap is None and known.full_overlap_m is None:
+            particles = without_overlap_tail(particles, elastic)
         mended = np.abs(corrected.signal - elastic.signal) > 0.01 * np.abs(elastic.signal)
         particles = replace(particles, flags=particles.flags | mended * Quality.OVERLAP_CORRECTED)
     if solution:
@@ -101,7 +139,7 @@ def invert(elastic: Beam, raman: Beam | None, known: Knowledge) -> Inversion:
     )
 
 
-def _usable(beam: Beam, known: Knowledge) -> tuple[Beam, slice, Floats]:
+def _usable(beam: Beam, known: Knowledge, nearest_m: float) -> tuple[Beam, slice, Floats]:
     """Return the overlap-corrected beam, its usable levels and its relative systematic error."""
     if known.overlap:
         overlap, error = known.overlap.along(beam)
@@ -111,22 +149,24 @@ def _usable(beam: Beam, known: Knowledge) -> tuple[Beam, slice, Floats]:
     else:
         # Just past the knee a few percent are still missing, which is less than a fill may miss.
         knee = overlap_knee(beam.range_m, beam.ratio)
-        lowest, error = 1.2 * knee, 0.08 * np.minimum(knee / beam.range_m, 1) ** 3
+        lowest, error = max(1.2 * knee, nearest_m), 0.08 * np.minimum(knee / beam.range_m, 1) ** 2
     return beam, beam.span(lowest), np.hypot(error, known.signal_uncertainty)
 
 
 def _try_raman(
-    elastic: Beam, raman: Beam, known: Knowledge
+    elastic: Beam, raman: Beam, known: Knowledge, nearest_m: float, turbid: Bools | None
 ) -> tuple[RamanSolution | None, Reference | None]:
     full = known.full_overlap_m
     if full is None:
-        full = _BEYOND_KNEE * overlap_knee(raman.range_m, raman.ratio)
+        full = _BEYOND_KNEE * max(overlap_knee(raman.range_m, raman.ratio), nearest_m)
     quotient = scattering_ratio(elastic, raman)
     span = quotient.span(full)
     start = slice(span.start, min(span.start + raman.levels(500), span.stop))
     if not np.linalg.norm(raman.ratio_noise[start]) < 0.015 * raman.ratio[start].sum():
         return None, None
-    reference = find_reference(quotient, span, lowest_m=known.lowest_reference_m, max_noise=0.04)
+    reference = find_reference(
+        quotient, span, lowest_m=known.lowest_reference_m, turbid=turbid, max_noise=0.04
+    )
     if (anchor := reference or known.channel_ratio) is None:
         return None, None
     lit = raman.ratio > np.maximum(

@@ -90,6 +90,45 @@ def overlap_knee(range_m: Floats, ratio: Floats, *, farthest_m: float = 2500.0) 
     return min(first_under(0.15), 1.5 * first_under(0.6), farthest_m)
 
 
+def overshoot_end(raman: Beam) -> float:
+    """Return the range (m) up to which a Raman signal falls faster than any haze could make it.
+
+    A telescope that is focused too near sees more of the beam at short range than it does far
+    away. An elastic signal cannot tell that from a dense layer at the ground.
+    """
+    near = (raman.range_m < 1000) & (raman.ratio > 5 * raman.ratio_noise)
+    distance, level = raman.range_m[near], np.log(raman.ratio[near])
+    if len(level) < 6:
+        return 0.0
+    extinction = (level[:-2] - level[2:]) / (distance[2:] - distance[:-2]) / 2
+    steep = (extinction > 3e-3) & (distance[2:] > 100) & (distance[2:] < 400)
+    if steep.sum() < 2:
+        return 0.0
+    settled = (extinction < 5e-4) & (np.arange(len(steep)) > steep.argmax())
+    return float(distance[1:-1][settled.argmax()]) if settled.any() else 1000.0
+
+
+def without_overlap_tail(particles: Particles, beam: Beam) -> Particles:
+    """Drop the lowest values where they sag by no more than the last of the overlap could explain.
+
+    In the ultraviolet a tenth of the signal can be all of the particles' share, and filling from
+    such a value would report clean air at the ground.
+    """
+    known = np.flatnonzero(np.isfinite(particles.backscatter))
+    if not len(known):
+        return particles
+    zone = known[known <= 3 * known[0]]
+    found = particles.backscatter[zone]
+    most = (found - particles.backscatter_noise[zone]).max()
+    if (
+        most - found[0] > 0.12 * (most + beam.molecular_backscatter[zone[0]])
+        or found[0] > 0.7 * most
+    ):
+        return particles
+    first = zone[np.argmax(found >= most - 0.2 * abs(most))]
+    return particles.replacing(slice(0, first), backscatter=np.nan)
+
+
 def join_telescopes(
     height_m: Floats, near: tuple[Floats, Floats], far: tuple[Floats, Floats]
 ) -> tuple[Floats, Floats]:

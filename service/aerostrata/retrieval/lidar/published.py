@@ -1,5 +1,6 @@
 """Optical profiles that another program retrieved: regridded, screened and made complete."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -63,7 +64,7 @@ def onto_levels(values: Floats, from_m: Floats, to_m: Floats) -> Floats:
     share = (to_m - from_m[upper - 1]) / gap
     line = values[:, upper - 1] * (1 - share) + values[:, upper] * share
     coarse = (gap > 0.75 * step) & (share >= 0) & (share <= 1)
-    in_hole = (gap > max(500, 3 * np.median(np.diff(from_m)))) & (share > 0) & (share < 1)
+    in_hole = (gap > max(500, 3 * float(np.median(np.diff(from_m))))) & (share > 0) & (share < 1)
     return np.where(in_hole, np.nan, np.where(coarse & np.isfinite(line), line, mean))
 
 
@@ -95,7 +96,7 @@ def roughness(values: Floats, step_m: float, *, lag_m: float = 150.0) -> Floats:
     lag = levels_in(lag_m, step_m)
     bends = np.abs(shifted(values, -lag) - 2 * values + shifted(values, lag))
     windows = sliding_window_view(np.pad(bends, 5 * lag, constant_values=np.nan), 10 * lag + 1)
-    return np.nan_to_num(row_medians(windows)) * _SIGMA_PER_MAD / np.sqrt(6)
+    return np.nan_to_num(row_medians(windows)) * _SIGMA_PER_MAD / math.sqrt(6)
 
 
 def clear_heights(

@@ -121,6 +121,11 @@ def fit_glue(
     if usable.sum() < 6:
         return None
     volts, rate, sky = volts[usable], rate[usable], np.broadcast_to(sky, usable.shape)[usable]
+    # Clouds and interference spoil single blocks.
+    rough = true_rate(rate, assumed) - true_rate(sky, assumed)
+    miss = (volts - np.median(volts / rough) * rough) / (rate + 3e6)
+    sound = np.abs(miss) <= 8 * np.median(np.abs(miss)) + 0.1 * np.abs(volts) / (rate + 3e6)
+    volts, rate, sky = volts[sound], rate[sound], sky[sound]
     free = dead_time_s is None and rate.max() > 0.5 * limit and len(rate) >= 30
     dead_times = _DEAD_TIMES_S[limit * _DEAD_TIMES_S < 0.7] if free else np.array([assumed])
     signal = true_rate(rate, dead_times[:, None]) - true_rate(sky, dead_times[:, None])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aerostrata.arrays import Floats
+from aerostrata.arrays import Bools, Floats
 from aerostrata.retrieval.lidar.beam import Beam
 from aerostrata.retrieval.lidar.windows import running_total, window_mean
 
@@ -27,6 +27,7 @@ def find_reference(
     span: slice,
     *,
     lowest_m: float = 2500.0,
+    turbid: Bools | None = None,
     depths_m: tuple[float, ...] = (1000.0, 2500.0, 5000.0),
     max_noise: float = 0.08,
 ) -> Reference | None:
@@ -34,7 +35,8 @@ def find_reference(
 
     A window passes if its signal over that of clean air is known to `max_noise`, has no slope
     and no structure beyond its noise, and is not undercut by air nearby, which would show that it
-    lies inside a layer. Of windows that are equally clean, the most precise one is taken.
+    lies inside a layer. Of windows that are equally clean, the most precise one is taken. Levels
+    are `turbid` where a longer wavelength, which shows particles far better, has found some.
     """
     first = max(span.start, int(np.searchsorted(beam.height_m, lowest_m * 0.6)))
     ratio, noise = beam.ratio[first : span.stop], beam.ratio_noise[first : span.stop]
@@ -53,6 +55,9 @@ def find_reference(
         & (np.abs(change) < 2.5 * change_error + (0.012 + beam.density_drift) * mean)
         & (scatter < 2.5)
     )
+    if turbid is not None:
+        seen = running_total(turbid[first : span.stop] * 1.0)
+        passes &= seen[stop.astype(int)] - seen[start.astype(int)] < 0.15 * (stop - start)
     narrow = len(ratio) - widths[0] + 1
     ceiling = (mean + 3 * error)[:narrow]
     cleanest_yet = np.minimum.accumulate(ceiling)
@@ -70,6 +75,8 @@ def find_reference(
     chosen = slice(int(start[best] + (stop[best] - start[best]) // 6), int(stop[best]))
     levels = slice(first + chosen.start, first + chosen.stop)
     unseen = _unseen_backscatter(beam.height_m[levels].mean(), beam.emission_nm)
+    # A shallow window may be a well-mixed layer whose loss of light just hides its slope.
+    unseen *= 3 if stop[best] - start[best] == widths[0] else 1
     share = unseen / beam.molecular_backscatter[levels].mean()
     weights = weights[chosen] / weights[chosen].sum()
     uncertainty = float(np.hypot(1.4 * cost[best], share + 0.003))

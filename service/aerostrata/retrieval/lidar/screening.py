@@ -7,9 +7,14 @@ import numpy as np
 from aerostrata.arrays import Bools, Floats, Ints
 from aerostrata.flags import Quality
 from aerostrata.retrieval.lidar.beam import Beam
-from aerostrata.retrieval.lidar.windows import minimum_below, shifted, window_mean
+from aerostrata.retrieval.lidar.windows import integral, minimum_below, shifted, window_mean
+
+#: The bits that say why a level is not aerosol.
+SCREENED = Quality.CLOUD | Quality.ABOVE_CLOUD | Quality.FOG | Quality.PRECIPITATION
 
 _MARGIN_M = 60.0
+# Precipitation from higher clouds does not reach the ground.
+_RAIN_CLOUD_M = 4500.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +80,9 @@ def screen(
         opaque &= ratio * unit > dense / 10
         cloud |= surely * unit > dense
     if single:
-        cloud |= opaque | _fleeting(beam, surely, trailing, 0.15 * thresholds.cloud_backscatter)
+        cloud |= opaque | _fleeting(
+            beam, surely, trailing, 0.35 * thresholds.cloud_backscatter, calibrated=calibrated
+        )
 
     base = np.where(cloud.any(axis=1), height[cloud.argmax(axis=1)] - beam.step_m / 2, np.nan)
     if reported_base_m is not None:
@@ -86,12 +93,13 @@ def screen(
     edge = np.where(usual, height + beam.step_m / 2, 0).max(axis=1)
     raining = _showers(beam, base, overlap_m) & single
     if calibrated:
-        summed = backscatter_under_cloud(beam, base, overlap_m)
-        raining |= summed > thresholds.precipitation_backscatter
+        raining |= is_precipitation(
+            beam, base, overlap_m, 1.3 * thresholds.precipitation_backscatter
+        )
     foggy = base < thresholds.fog_below_m
     clear_to = np.where(np.isnan(base), np.inf, np.minimum(edge, base) - _MARGIN_M)
     obstacle = np.select(
-        [foggy, raining | (base - edge > 300), np.isfinite(base)],
+        [foggy, raining | (base - edge > 600), np.isfinite(base)],
         [Quality.FOG, Quality.PRECIPITATION, Quality.CLOUD],
     )
     return Sky(base, np.where(foggy | raining, 0, np.maximum(clear_to, 0)), obstacle)
@@ -124,7 +132,9 @@ def _opaque(beam: Beam, dense: float) -> Bools:
     return np.asarray(dies & ~(shifted(ratio, -1) > ratio) & (ratio > 10 * beam.ratio_noise))
 
 
-def _fleeting(beam: Beam, surely: Floats, trailing: Floats, least: float) -> Bools:
+def _fleeting(
+    beam: Beam, surely: Floats, trailing: Floats, least: float, *, calibrated: bool
+) -> Bools:
     """Mark levels that stand out from the air below far more than they do in most profiles."""
     if len(surely) < 5:
         return np.zeros(surely.shape, bool)
@@ -134,21 +144,26 @@ def _fleeting(beam: Beam, surely: Floats, trailing: Floats, least: float) -> Boo
     lit = beam.ratio > 0.1 * np.fmax.reduce(trailing[:, : beam.levels(1500)], axis=1)[:, None]
     # A change of alignment also lifts the signal, but makes no peak.
     peak = beam.ratio > 1.3 * shifted(trailing, beam.levels(360))
-    return np.asarray((excess > 0.3) & (excess * _usual_backscatter(beam) > least) & lit & peak)
+    below = floor * beam.molecular_backscatter if calibrated else _usual_backscatter(beam)
+    return np.asarray((excess > 0.3) & (excess * below > least) & lit & peak)
 
 
-def backscatter_under_cloud(beam: Beam, base_m: Floats, overlap_m: float) -> Floats:
-    """Return the particles' attenuated backscatter (sr-1) summed from the ground to a cloud base.
+def is_precipitation(beam: Beam, base_m: Floats, overlap_m: float, limit: float) -> Bools:
+    """Return whether more light comes back from under a cloud than any haze could return.
 
-    The signal must be attenuated backscatter. However thick a haze is, the sum cannot pass one over
-    twice its lidar ratio, about 0.01. Drops and flakes have a far lower lidar ratio, and do pass it.
+    The signal must be attenuated backscatter. However thick a haze is, its sum along the beam
+    cannot pass one over twice the lidar ratio: the `limit`, in sr-1. Drops and flakes have a far
+    lower lidar ratio, and do pass it.
     """
-    particles = np.nan_to_num((beam.ratio - 1) * beam.molecular_backscatter)
-    under = (beam.height_m >= overlap_m) & (beam.height_m < base_m[..., None] - 2 * _MARGIN_M)
-    first = min(int(np.searchsorted(beam.height_m, overlap_m)), len(beam.height_m) - 1)
-    blind = particles[..., first] * first * under[..., first]
-    summed = np.cumsum(particles * under, axis=-1).max(axis=-1)
-    return np.asarray((summed + blind) * beam.path_m)
+    height, molecular = beam.height_m, beam.molecular_backscatter
+    # The weights take out the molecules' share of the return, as Fernald's solution does.
+    weight = np.exp(-integral(molecular, beam.path_m) / limit)
+    particles = np.nan_to_num((beam.ratio - 1) * molecular * weight)
+    under = (height >= overlap_m) & (height < np.minimum(base_m[..., None] - 2 * _MARGIN_M, 2500))
+    first = min(int(np.searchsorted(height, overlap_m)), len(height) - 1)
+    blind = (particles * under)[..., first : first + 1] * first
+    summed = (np.cumsum(particles * under, axis=-1) + blind) * beam.path_m / weight
+    return np.asarray((summed * under > limit).any(axis=-1) & (base_m < _RAIN_CLOUD_M))
 
 
 def _showers(beam: Beam, base_m: Floats, overlap_m: float) -> Bools:
@@ -159,7 +174,19 @@ def _showers(beam: Beam, base_m: Floats, overlap_m: float) -> Bools:
     if not comparable.any():
         return comparable
     clearest = np.sort(level[comparable])[comparable.sum() // 8]
-    return np.asarray(comparable & (base_m < 5000) & (level > 2 * clearest))
+    return np.asarray(comparable & (base_m < _RAIN_CLOUD_M) & (level > 2 * clearest))
+
+
+def cloud_remnants(beam: Beam, base_m: Floats) -> Bools:
+    """Mark (profile, level) peaks that clear profiles keep at the height of their cloudy neighbours.
+
+    Between broken clouds the air holds swollen particles and evaporating drops.
+    """
+    near = np.abs(beam.height_m - base_m[:, None] - 75) < 225
+    floor = minimum_below(beam.ratio + 2 * beam.ratio_noise, beam.levels(450))
+    added = (beam.ratio - 2 * beam.ratio_noise) / np.where(floor > 0, floor, np.nan) - 1
+    peak = beam.ratio > 1.3 * shifted(beam.ratio, beam.levels(300))
+    return np.asarray(near & peak & (added > 0.5) & (added * _usual_backscatter(beam) > 1e-6))
 
 
 def has_return(signal: Floats, noise: Floats, height_m: Floats) -> Bools:
