@@ -1,3 +1,5 @@
+import gc
+
 import netCDF4
 import numpy as np
 import pytest
@@ -25,6 +27,16 @@ def test_a_whole_file_opens_and_a_cut_one_waits(tmp_path, form, kinds, length):
     for size in (6, 40, len(content) - 4):
         with pytest.raises(IncompleteError):
             open_netcdf(content[:size])
+
+
+def test_a_damaged_text_attribute_does_not_crash_the_library(tmp_path):
+    with netCDF4.Dataset(tmp_path / "a.nc", "w") as dataset:
+        dataset.createVariable("x", "f8").setncattr_string("unit", "metres")
+    # Text of variable length lives in HDF5's global heap.
+    content = (tmp_path / "a.nc").read_bytes().replace(b"GCOL", b"XCOL")
+    with pytest.raises(InputError, match="damaged"):
+        open_netcdf(content)
+    gc.collect()
 
 
 def test_a_small_file_that_declares_gigabytes_is_refused(tmp_path):

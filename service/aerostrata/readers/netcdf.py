@@ -36,17 +36,25 @@ def open_netcdf(data: bytes) -> netCDF4.Dataset:
     if len(data) < header + _HEADER_BLOCK:
         # It also reads headers in whole blocks, and fails if one reaches past the buffer.
         data += bytes(_HEADER_BLOCK)
-    try:
-        dataset = netCDF4.Dataset("input.nc", memory=data)
-    except (OSError, AttributeError) as error:
-        reason = getattr(error, "strerror", error)
-        raise InputError(
-            f"the netCDF file is damaged or still open for writing: {reason}"
-        ) from None
+    dataset = _opened(data)
     limit = min(MAX_UNPACKED_BYTES, max(_ALWAYS_ALLOWED_BYTES, _BEST_PACKING * len(data)))
     if (declared := _declared_bytes(dataset, {})) > limit:
         dataset.close()
         raise _too_large(declared, limit)
+    return dataset
+
+
+def _opened(data: bytes) -> netCDF4.Dataset:
+    dataset = netCDF4.Dataset.__new__(netCDF4.Dataset)
+    try:
+        netCDF4.Dataset.__init__(dataset, "input.nc", memory=data)
+        dataset.ncattrs()
+    except (AttributeError, OSError, RuntimeError, ValueError) as error:
+        # Closing a file with a damaged attribute crashes the C library, and the garbage collector
+        # would do that during some later file. So the handle is given up instead.
+        vars(netCDF4.Dataset)["_isopen"].__set__(dataset, 0)
+        reason = getattr(error, "strerror", error)
+        raise InputError(f"the netCDF file is damaged or still being written: {reason}") from None
     return dataset
 
 

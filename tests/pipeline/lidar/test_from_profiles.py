@@ -125,6 +125,15 @@ def test_a_cloud_at_one_wavelength_hides_all(masked):
     assert point(optics, "extinction", 1000) == pytest.approx(100e-6)
 
 
+@pytest.mark.parametrize("quantity", ["extinction", "backscatter"])
+def test_thick_haze_and_lofted_dust_are_not_cloud(quantity):
+    extinction = np.where(HEIGHT < 1200, 1.5e-3, 1e-5) + 3e-4 * (np.abs(HEIGHT - 3000) < 600)
+    value = extinction if quantity == "extinction" else extinction / 50
+    optics = optics_from_profiles(context(profile(quantity, value)))
+    assert point(optics, "extinction", 800) == pytest.approx(1.5e-3)
+    assert point(optics, "extinction", 3000) == pytest.approx(3.1e-4)
+
+
 def test_a_passing_cloud_stays_out_of_the_average():
     value = np.tile(BACKSCATTER, (6, 1))
     value[2, np.abs(HEIGHT - 3000) < 100] = 2e-4

@@ -11,8 +11,6 @@ from aerostrata.errors import InputError
 from tests.readers.lidar.made import WRITERS, read
 
 SHARES = st.floats(0, 1, exclude_max=True)
-# HDF5 is parsed by its own library, which a damaged file can crash; workers contain that.
-OUR_PARSERS = ("licel", "vaisala_cl", "chm15k", "profiles_table")
 
 
 @cache
@@ -45,7 +43,7 @@ def test_a_cut_file(name, share):
             assert_true_records(found, truth)
 
 
-@pytest.mark.parametrize("name", OUR_PARSERS)
+@pytest.mark.parametrize("name", WRITERS)
 @given(share=SHARES, junk=st.binary(min_size=1, max_size=12), overwrite=st.booleans())
 def test_a_corrupted_file(name, share, junk, overwrite):
     content, truth = sound(name)

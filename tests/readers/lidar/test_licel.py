@@ -82,7 +82,10 @@ def test_a_nearby_folder_marks_dark_files(path, kinds):
 
 
 def test_header_time_outranks_the_file_name():
-    assert observations(licel(), "a7010100.000000")[0].start[0] == NOON
+    contents = read(licel(), "a7010100.000000")
+    assert contents.observations[0].start[0] == NOON
+    assert "different dates" in contents.notes[0]
+    assert read(licel(), "a2160112.010000").notes == ()
 
 
 @pytest.mark.parametrize(
@@ -140,7 +143,7 @@ def test_a_repeated_or_skipped_time_is_not_guessed(day):
 @pytest.mark.parametrize(
     ("content", "kind", "words"),
     [
-        (licel()[:-1], IncompleteError, "bytes"),
+        (licel()[:-3], IncompleteError, "bytes"),
         (licel()[:150], IncompleteError, "header"),
         (licel().replace(b"00400", b"00399", 1), InputError, "do not fit"),
         (licel().replace(b" 001000 ", b" 000000 "), NoDataError, "no laser shot"),

@@ -37,6 +37,13 @@ def test_profiles_keep_their_own_heights():
     assert [list(item.height_m) for item in found] == [[300, 600], [400, 500, 900]]
 
 
+def test_the_instrument_column_parts_lidars_but_not_spellings():
+    rows = [("Roof", 300), ("roof ", 600), ("Van", 300), ("Van", 900)]
+    lines = [f"2021-06-01T12:00Z,{height},1e-4,{name}\n" for name, height in rows]
+    found = observations("".join(["time,height,extinction_532,instrument\n", *lines]).encode())
+    assert [(item.instrument, item.height_m[1]) for item in found] == [("roof", 600), ("van", 900)]
+
+
 def test_table_without_a_zone_asks_for_it():
     content = TABLE.replace("Z", "").encode()
     assert isinstance(read(content).error, NeedsSettingError)

@@ -119,7 +119,7 @@ def _early_signal(dataset: netCDF4.Dataset, firmware: float, range_m: Floats) ->
     for (low, high), reference, loss in _GAIN_STEPS:
         known = (low < setting) & (setting < high)
         power[known] *= loss ** (setting[known, None] - reference)
-    return (power * range_m**2).astype(np.float32)
+    return np.asarray(power * range_m**2, np.float32)
 
 
 FORMATS = (

@@ -71,7 +71,7 @@ def _group_profiles(root: netCDF4.Dataset, group: netCDF4.Dataset) -> Iterator[O
         value = field(name, dimension)
         has_error = f"error_{name}" in group.variables
         error = field(f"error_{name}", dimension) if has_error else np.full_like(value, np.nan)
-        for index in np.flatnonzero(np.isfinite(value).any(axis=(1, 2))):
+        for index in np.flatnonzero(np.isfinite(value).any(axis=(1, 2))).tolist():
             if quantity == "backscatter" and (
                 excess := _reference_excess(root, wavelengths[index])
             ):
@@ -97,7 +97,7 @@ def _group_profiles(root: netCDF4.Dataset, group: netCDF4.Dataset) -> Iterator[O
 
 
 def _backscatter_notes(root: netCDF4.Dataset, wavelength_nm: float) -> netCDF4.Dataset:
-    groups = root["meta_data"].groups if "meta_data" in root.groups else {}
+    groups = root.groups["meta_data"].groups if "meta_data" in root.groups else {}
     return groups.get(f"backscatter_{wavelength_nm:.0f}", root)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -18,6 +19,7 @@ from aerostrata.readers.lidar.clock import posix_times
 from aerostrata.readers.lidar.raw import is_dark_folder, sky_light
 from aerostrata.readers.lidar.site import stated_site
 from aerostrata.readers.source import Source
+from aerostrata.times import DAY, HOUR
 
 _STAMP = rb"(\d\d)/(\d\d)/(\d{4}) +(\d\d):(\d\d):(\d\d)"
 _OPENING = re.compile(rb"[^\n]{1,200}\n([^\n]{0,80}?)" + _STAMP + rb" +" + _STAMP)
@@ -26,6 +28,7 @@ _HEADER_REST = re.compile(
     rb"([^\n]{0,300})\n(?:[^\n.]{0,20}\.[^\n]{0,200}\n)?"
     rb" *\d+ +\d+ +\d+ +\d+ +(\d+)[^\n]{0,200}\n((?:[^\n]{30,300}\n){1,200})"
 )
+_DATE_IN_NAME = re.compile(r"[A-Za-z]{1,2}(\d\d)([1-9A-C])(\d\d)\d\d\.\d{3,7}")
 _BLANK_LINE = re.compile(rb" *\r?\n")
 _LONGEST_HEADER = 2**16
 _SEPARATOR = b"\r\n"
@@ -60,9 +63,21 @@ def _read(source: Source, reading: Reading) -> Iterator[Observation]:
                 raise
             reading.incomplete = bool(data[position:].strip(b"\r\n\0\x1a "))
             return
+        _compare_with_name(raw, source.path.name, reading)
         yield raw
         if not dark:
             yield sky_light(raw)
+
+
+def _compare_with_name(raw: RawLidar, name: str, reading: Reading) -> None:
+    if named := _DATE_IN_NAME.fullmatch(name):
+        # A day either way allows for any time zone.
+        days = (time.gmtime(raw.end[0] + shift) for shift in (0, -DAY, DAY))
+        stated = int(named[1]), int(named[2], 16), int(named[3])
+        if not any((day.tm_year % 100, day.tm_mon, day.tm_mday) == stated for day in days):
+            reading.note(
+                "the file's name and its header give different dates; the header's is used"
+            )
 
 
 def _measurement(
@@ -163,9 +178,10 @@ def _traces(
     traces, names = [], []
     for item in datasets:
         end = position + 4 * item.bins
-        if end + len(_SEPARATOR) > len(data):
+        if end > len(data):
             raise IncompleteError(f"the Licel file has {len(data)} of its {expected} bytes")
-        if not data.startswith(_SEPARATOR, end):
+        # Some programs leave out the last separator.
+        if not _SEPARATOR.startswith(data[end : end + len(_SEPARATOR)]):
             raise InputError("the Licel data do not fit their header: a dataset ends out of place")
         sums = np.frombuffer(data, "<i4", item.bins, position)
         position = end + len(_SEPARATOR)
@@ -223,7 +239,7 @@ def _period(fields: list[int], reading: Reading) -> Floats:
     # Very short scans can close a second before they open.
     if start - 2 <= end < start:
         times[1] = start
-    elif not 0 <= end - start <= 12 * 3600:
+    elif not 0 <= end - start <= 12 * HOUR:
         raise InputError(f"the Licel header runs from {stamps[0]} to {stamps[1]}: a clock fault")
     return times
 

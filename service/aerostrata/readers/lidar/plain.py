@@ -141,7 +141,10 @@ def _read_table(source: Source, reading: Reading) -> Iterator[OpticalProfile]:
         raise InputError(f'{heading} never reaches 50 m; if it is in km, head it "height [km]"')
     names = np.full(len(table), "", object)
     if "instrument" in table:
-        names = table.text("instrument")
+        # One lidar's name must not split a profile by the way it is typed.
+        spelled = table.text("instrument").tolist()
+        folded = {name: key(name).rstrip(".") for name in set(spelled)}
+        names = np.array([folded[name] for name in spelled], object)
     placed = np.isfinite(height_m + end)
     if not placed.all():
         reading.note(f"dropped {np.sum(~placed)} rows without a height or an end")
