@@ -2,7 +2,7 @@ import netCDF4
 import numpy as np
 import pytest
 
-from aerostrata.errors import IncompleteError, UnknownFormatError
+from aerostrata.errors import IncompleteError, NoDataError, UnknownFormatError
 from aerostrata.observations.base import merge
 from tests.readers.lidar import made
 from tests.readers.lidar.made import NOON, at, observations, read, steps
@@ -113,6 +113,11 @@ def test_a_nonsense_time_after_a_power_cut_is_dropped_and_counted(nonsense):
     contents = read(made.chm15k([*steps(9), nonsense]))
     assert list(contents.observations[0].end) == list(steps(9))
     assert contents.notes == ("dropped 1 records with impossible times",)
+
+
+@pytest.mark.parametrize("name", ["chm15k", "cl61", "eprofile_l2"])
+def test_a_file_opened_before_its_first_record_has_no_data(name):
+    assert isinstance(read(made.WRITERS[name](0)).error, NoDataError)
 
 
 def test_unsorted_and_repeated_records():

@@ -124,6 +124,11 @@ def test_undeclared_fill_and_a_placeholder_cloud_mask(data):
     assert not backscatter.cloud.any()
 
 
+def test_altitudes_without_the_stations_own_ask_for_it():
+    content = made.earlinet(1, station_altitude=("", np.nan, "m"))
+    assert "station.altitude_m" in str(read(content).error)
+
+
 def test_particles_assumed_in_the_reference_range_count_as_uncertainty():
     (profile,) = observations(made.earlinet(1, backscatter_calibration_value=("wavelength", [1.2])))
     # Air at 400 m scatters back 1.5e-6 m-1 sr-1 at 532 nm.

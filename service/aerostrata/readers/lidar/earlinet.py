@@ -40,22 +40,26 @@ def _is_grouped(source: Source) -> bool:
     )
 
 
-def _read(source: Source, _: Reading) -> Iterator[OpticalProfile]:
+def _read(source: Source, reading: Reading) -> Iterator[OpticalProfile]:
     root = source.netcdf
     for group in [root[name] for name in _GROUPS if name in root.groups] or [root]:
-        yield from _group_profiles(root, group)
+        yield from _group_profiles(root, group, reading)
 
 
-def _group_profiles(root: netCDF4.Dataset, group: netCDF4.Dataset) -> Iterator[OpticalProfile]:
+def _group_profiles(
+    root: netCDF4.Dataset, group: netCDF4.Dataset, reading: Reading
+) -> Iterator[OpticalProfile]:
     instrument, site = instrument_and_site(root)
-    if site.altitude_m is None:
-        raise InputError("the file has no station altitude, so its heights cannot be placed")
+    ground_m = reading.config.station.altitude_m if site.altitude_m is None else site.altitude_m
+    if ground_m is None:
+        reading.need("the file has altitudes but not the station's own", "station.altitude_m")
+        ground_m = 0.0
     start, end = periods(group)
     vertical = group["altitude"].dimensions[-1]
     altitudes = np.atleast_2d(metres(group, "altitude"))
     # Files that are cut to the valid range may pad the axis with fill.
     levels = ~np.isnan(altitudes[0])
-    height_m = gates(altitudes[0, levels] - site.altitude_m)
+    height_m = gates(altitudes[0, levels] - ground_m)
     if np.any(np.abs(altitudes[:, levels] - altitudes[0, levels]) > 1):
         raise InputError("the profiles of this file are on different altitudes, as in a scan")
     wavelengths = values(group, "wavelength").ravel()
@@ -75,7 +79,7 @@ def _group_profiles(root: netCDF4.Dataset, group: netCDF4.Dataset) -> Iterator[O
             if quantity == "backscatter" and (
                 excess := _reference_excess(root, wavelengths[index])
             ):
-                air = standard_atmosphere(height_m + site.altitude_m)
+                air = standard_atmosphere(height_m + ground_m)
                 doubt = excess * molecular_backscatter(wavelengths[index], *air)
                 error[index] = np.hypot(np.nan_to_num(error[index]), doubt)
             method, assumed = _retrieval(root, index, wavelengths[index])

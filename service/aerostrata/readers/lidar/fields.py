@@ -58,7 +58,7 @@ def per_record(dataset: netCDF4.Dataset, count: int, *names: str) -> Floats:
 
 def lowest_cloud(dataset: netCDF4.Dataset, name: str, count: int) -> Floats:
     """Return the lowest of each record's cloud bases in metres; NaN for none."""
-    if name not in dataset.variables:
+    if name not in dataset.variables or not count:
         return np.full(count, np.nan)
     bases = metres(dataset, name)
     if bases.shape[0] != count:
