@@ -3,7 +3,8 @@
     AEROSTRATA_PEER_PYTHON=/path/to/python python tests/benchmarks/bench_column.py
 
 That interpreter needs pyOptimalEstimation, matplotlib and onnxruntime. It solves every tenth
-observation with our forward model, our exact Jacobian, and the same prior and errors. Times are CPU seconds.
+observation with our forward model, our exact Jacobian, and the same prior and errors.
+Times are CPU time.
 """
 
 import contextlib
@@ -73,7 +74,7 @@ def peer_state(problem, case):
         lambda state: model(state)[0],
         userJacobian=lambda state, *_: model(state)[1],
         # It then stops at steps of the size at which we do.
-        convergenceFactor=problem.prior.shape[1] / 0.01,
+        convergenceFactor=problem.prior.shape[1] / 1e-3,
         verbose=False,
     )
     with contextlib.redirect_stdout(io.StringIO()):

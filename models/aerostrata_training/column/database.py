@@ -94,7 +94,7 @@ class Database:
             self.growth[..., None],
             self.surface[..., None],
         ]
-        return np.log(np.concatenate(parts, -1))
+        return np.asarray(np.log(np.concatenate(parts, -1)))
 
 
 def compute(
@@ -179,7 +179,8 @@ def _mode_optics(
 ) -> tuple[float, Optics]:
     index, kappa = component.material.index(wavelength_nm), component.kappa
     if mismatch is not None:
-        index = index.real + mismatch.normal(0, 0.03) + 1j * index.imag * mismatch.lognormal(0, 0.3)
+        index.real += mismatch.normal(0, 0.03)
+        index.imag *= mismatch.lognormal(0, 0.3)
         kappa = kappa * mismatch.lognormal(0, 0.2) + mismatch.uniform(0, 0.05)
     growth = float(volume_growth(humidity, kappa))
     log_median, width = sizes[:, 0] + np.log(growth) / 3, sizes[:, 1]

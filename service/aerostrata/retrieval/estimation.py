@@ -78,11 +78,11 @@ def smoothness(size: int, order: int, spread: float) -> Floats:
     return differences.T @ differences
 
 
-def solve(problem: Problem, *, max_iterations: int = 60, tolerance: float = 0.01) -> Solution:
+def solve(problem: Problem, *, max_iterations: int = 60, tolerance: float = 1e-3) -> Solution:
     """Return the solution by Levenberg-Marquardt steps (Rodgers 2000, Eq. 5.36).
 
     A case has converged once a full Gauss-Newton step would lower J by less than `tolerance`; the
-    default leaves it within a tenth of a standard deviation of the minimum.
+    default leaves it within a few hundredths of a standard deviation of the minimum.
     """
     cost = _Cost(problem)
     state = np.array(problem.prior if problem.first_guess is None else problem.first_guess, float)

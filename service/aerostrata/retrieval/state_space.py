@@ -81,7 +81,7 @@ class Interval:
     def decode(self, states: Floats) -> Floats:
         """Return the values of states."""
         half = (self.high - self.low) / 2
-        return self.low + half * (1 + np.tanh(states / half))
+        return np.asarray(self.low + half * (1 + np.tanh(states / half)))
 
     def slope(self, values: Floats) -> Floats:
         """Return (..., size, free): the derivative of values by states."""

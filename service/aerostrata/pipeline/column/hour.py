@@ -87,7 +87,10 @@ def _column_humidity(context: Context) -> tuple[float, float, bool]:
 
 def _model_prior(context: Context, particles: Network, humidity: float) -> tuple[str, Prior] | None:
     """Return a model's name and its latest prior that has all five components."""
-    models = [*context.observations(ModelOpticalDepth), *context.observations(ModelMixingRatio)]
+    models: list[ModelOpticalDepth | ModelMixingRatio] = [
+        *context.observations(ModelOpticalDepth),
+        *context.observations(ModelMixingRatio),
+    ]
     for model in sorted(models, key=lambda model: -model.time[-1]):
         if isinstance(model, ModelOpticalDepth):
             aod, spread = (

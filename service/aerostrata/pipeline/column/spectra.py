@@ -40,7 +40,9 @@ def hour_spectra(context: Context) -> Spectra:
     sources = [_in_range(parts) for parts in (sun, ftir) if parts]
     sources = [cloud_screened(source) for source in sources if source.nominal_nm.size]
     if not sources:
-        raise UnavailableError(f"no channel lies from {NODES_NM[0]:g} to {NODES_NM[-1]:g} nm")
+        raise UnavailableError(
+            f"there is no optical depth from {NODES_NM[0]:g} to {NODES_NM[-1]:g} nm"
+        )
     if len(sources) == 1:
         return sources[0]
     return paired(

@@ -111,7 +111,7 @@ def _spectral_axes(axes: Axes, title: str, wavelength_nm: Floats) -> None:
     axes.set(xscale="log", xlabel="Wavelength (nm)")
     axes.set_xticks(_TICKS_NM, labels=map(str, _TICKS_NM))
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.set_xlim(0.93 * np.nanmin(wavelength_nm), 1.07 * np.nanmax(wavelength_nm))
+    axes.set_xlim(0.93 * float(np.nanmin(wavelength_nm)), 1.07 * float(np.nanmax(wavelength_nm)))
     axes.set_title(title, loc="left", fontsize=10)
 
 

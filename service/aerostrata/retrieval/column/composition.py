@@ -1,8 +1,9 @@
 """From spectra to shares, with what is known of their errors."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -32,12 +33,13 @@ _DUST_LIDAR_RATIO = 50.0
 # Backscatter feels shape and refractive index far more than anything that was fitted.
 _LIDAR_RATIO_MODEL_ERROR = 0.2
 _DRAWS = 48
+# More cases at once are no faster, and only take memory.
+_BATCH = 128
 # The standard normal deviate that one fit in a hundred exceeds.
 _POOR_FIT_DEVIATE = 2.326
 
 
-@dataclass(frozen=True)
-class Estimate:
+class Estimate(NamedTuple):
     """A value and its standard deviation."""
 
     value: Floats
@@ -84,6 +86,43 @@ def retrieve(
     `model_error` is the part of each channel's optical depth that the five components cannot be
     expected to match. A result with fewer degrees of freedom than `least_freedom` is mostly prior.
     """
+    shape = (len(measured.aod), SIMPLEX.size)
+    shares, spread = (
+        np.broadcast_to(prior.aod_shares, shape),
+        np.broadcast_to(prior.log_spread, shape),
+    )
+    batches = [slice(first, first + _BATCH) for first in range(0, shape[0], _BATCH)]
+    parts = [
+        vars(
+            _retrieved(
+                emulators,
+                measured.select(cases),
+                Prior(shares[cases], spread[cases]),
+                method=method,
+                model_error=model_error,
+                least_freedom=least_freedom,
+            )
+        )
+        for cases in batches
+    ]
+    return Composition(**{name: _joined([part[name] for part in parts]) for name in parts[0]})
+
+
+def _joined(parts: list[Any]) -> Any:  # noqa: ANN401
+    if isinstance(parts[0], Estimate):
+        return Estimate(*map(np.concatenate, zip(*parts, strict=True)))
+    return np.concatenate(parts)
+
+
+def _retrieved(
+    emulators: Emulators,
+    measured: Measurements,
+    prior: Prior,
+    *,
+    method: Method,
+    model_error: float,
+    least_freedom: float,
+) -> Composition:
     if method == "joint":
         problem = joint_problem(emulators, measured, prior, model_error=model_error)
     else:
@@ -159,7 +198,7 @@ def _drawn(problem: Problem, solution: Solution, solved: Bools, inflation: Float
 def _deviates(size: int) -> Floats:
     """Return (draw, size): zero, then fixed draws with exactly no mean and unit covariance."""
     half = np.linalg.qr(np.random.default_rng(0).normal(size=(_DRAWS // 2, size)))[0]
-    return np.vstack([np.zeros(size), half, -half]) * np.sqrt(_DRAWS / 2)
+    return np.vstack([np.zeros(size), half, -half]) * math.sqrt(_DRAWS / 2)
 
 
 def _derived(

@@ -214,7 +214,7 @@ def _reading(wavelength_nm: Floats) -> Floats:
     )
     repeated = np.broadcast_to(common, (len(wavelength_nm), *common.shape))
     reading = np.concatenate([node_weights(wavelength_nm), repeated], -1)
-    return reading - node_weights(np.array([emulator.REFERENCE_NM]))
+    return np.asarray(reading - node_weights(np.array([emulator.REFERENCE_NM])))
 
 
 def _ratios(channels: int) -> Floats:
@@ -230,4 +230,4 @@ def _covariance(aod_deviation: Floats, property_deviation: Floats) -> Floats:
     deviation = np.nan_to_num(np.hstack([aod_deviation, property_deviation]))
     correlation = np.eye(deviation.shape[1])
     correlation[-PROPERTIES:, -PROPERTIES:] = PROPERTY_CORRELATION
-    return deviation[:, :, None] * correlation * deviation[:, None, :]
+    return np.asarray(deviation[:, :, None] * correlation * deviation[:, None, :])

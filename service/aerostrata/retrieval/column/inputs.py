@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aerostrata.arrays import Floats
+from aerostrata.arrays import Floats, Ints
 
 #: Columns of `properties`: albedo and asymmetry at the inversion's wavelengths, then the radius.
 ALBEDO, ASYMMETRY, RADIUS = slice(0, 4), slice(4, 8), 8
@@ -33,6 +33,10 @@ class Measurements:
     #: Each (case), in %.
     humidity: Floats
     humidity_uncertainty: Floats
+
+    def select(self, cases: Ints | slice) -> "Measurements":
+        """Return some of the cases."""
+        return Measurements(**{name: array[cases] for name, array in vars(self).items()})
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from aerostrata.retrieval.column.inputs import Prior
 # Round figures of our own, in the order of the components. They are wide on purpose.
 _NARROW = np.array([1.0, 0.8, 0.7, 1.2, 0.8])
 SITE_TYPES = {
-    "unknown": Prior(np.array([0.04, 0.45, 0.06, 0.12, 0.33]), np.array([1.8, 1.0, 0.8, 1.5, 1.0])),
+    "unknown": Prior(np.array([0.05, 0.45, 0.06, 0.11, 0.33]), np.array([1.8, 1.0, 0.8, 1.8, 1.0])),
     "continental": Prior(np.array([0.01, 0.50, 0.05, 0.12, 0.32]), _NARROW),
     "urban": Prior(np.array([0.01, 0.50, 0.09, 0.10, 0.30]), _NARROW),
     "biomass_burning": Prior(np.array([0.01, 0.20, 0.09, 0.05, 0.65]), _NARROW),
@@ -89,7 +89,7 @@ def from_mixing_ratios(
         extinction = extinction_per_volume(
             particles, sizes, np.array([humidity]), np.array([REFERENCE_NM])
         )[0, number, 0]
-        grams_per_m2 = 1e3 * abs(np.trapezoid(profile[known], pressure_pa[known])) / GRAVITY
+        grams_per_m2 = 1e3 * np.abs(np.trapezoid(profile[known], pressure_pa[known])) / GRAVITY
         depth = float(grams_per_m2 / COMPONENTS[number].density * extinction)
         aod[family] = aod.get(family, 0.0) + depth
     return from_optical_depths(particles, aod, {}, REFERENCE_NM, humidity)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -47,7 +48,7 @@ def stacked(parts: Sequence[Spectra]) -> Spectra:
     """Return all rows in order of time. Of those at one time, the one with most channels stays."""
     nominal = np.unique(np.concatenate([part.nominal_nm for part in parts]))
     wide = [vars(part.on_channels(nominal)) for part in parts]
-    rows = {name: np.concatenate([part[name] for part in wide]) for name in wide[0]}
+    rows: dict[str, Any] = {name: np.concatenate([part[name] for part in wide]) for name in wide[0]}
     whole = Spectra(**rows | {"nominal_nm": nominal})
     order = np.lexsort((np.isnan(whole.aod).sum(1), whole.time))
     return whole.select(order[np.diff(whole.time[order], prepend=np.nan) != 0])

@@ -20,12 +20,12 @@ _PRIOR_SPREADS = np.repeat([0.5, 0.3, 0.15], len(NAMES))
 
 def run() -> Table:
     """Return the degrees of freedom of Mie theory itself, with sizes free and with sizes known."""
-    rows = []
+    rows: list[list[str | float]] = []
     for aod in (0.1, 1.0):
         for name, unknowns in (("number, radius and width", 15), ("number alone", 5)):
             diagonal = _kernel_diagonal(aod, unknowns)
             numbers = diagonal[: len(NAMES)].tolist()
-            rows.append((f"{name}, optical depth {aod:g}", float(diagonal.sum()), *numbers))
+            rows.append([f"{name}, optical depth {aod:g}", float(diagonal.sum()), *numbers])
     return Table(
         "Information content of the full physics",
         "simulated",

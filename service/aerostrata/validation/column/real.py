@@ -74,7 +74,7 @@ def _retrieved(observations: Sequence[Observation], every: int) -> Variables:
 
 
 def _fits(sites: dict[str, Variables]) -> Table:
-    rows = []
+    rows: list[list[str | float]] = []
     for name, found in sites.items():
         converged = np.isfinite(found["degrees_of_freedom"])
         misfit = np.abs(found["aod_fitted"] - found["aod_observed"])
@@ -82,7 +82,7 @@ def _fits(sites: dict[str, Variables]) -> Table:
         poor = found["column_flag"] & ColumnQuality.POOR_FIT > 0
         percentages = (100 * float(share.mean()) for share in (converged, within, poor))
         freedom = float(np.nanmedian(found["degrees_of_freedom"]))
-        rows.append((name, len(converged), *percentages, freedom))
+        rows.append([name, len(converged), *percentages, freedom])
     return Table(
         "Convergence and fit",
         "real",

@@ -48,7 +48,7 @@ class Experiment:
 
     def true_shares(self, basis: str) -> Floats:
         """Return the shares of `number`, `volume` or `aod`."""
-        weight = {
+        weight: dict[str, Floats | float] = {
             "number": 1 / self.truth.particle_volume,
             "volume": 1.0,
             "aod": self.truth.at("extinction", REFERENCE_NM),
@@ -283,7 +283,7 @@ def _sensitivity(
     for trial in experiments:
         # The mixture nearest to equal shares, so that every component can move both ways.
         case = np.full(members, trial.true_shares(trial.basis).std(1).argmin())
-        copies = Measurements(**{name: array[case] for name, array in vars(trial.measured).items()})
+        copies = trial.measured.select(case)
         exact = {
             "properties": trial.truth.properties(trial.volume)[case],
             "humidity": trial.truth.humidity[case],
