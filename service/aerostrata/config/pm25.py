@@ -36,7 +36,7 @@ class Pm25(Section):
     end_member_wavelength_nm: float | None = Field(None, ge=300, le=1100)
     """Wavelength of the station's own depolarization values; the preset's if left out."""
     site: Literal["auto", "inland", "coastal", "marine"] = "auto"
-    """How likely sea spray is. `auto` accepts it only on clear evidence, at a low-lying station."""
+    """How likely sea spray is. `auto` judges by how much sea surrounds the station."""
     assumed_type: ClassName = "pollution"
     """The class of aerosol whose type the lidar cannot measure."""
     extinction_shares: Literal["lidar_ratio", "backscatter"] = "lidar_ratio"

@@ -3,7 +3,7 @@
 from aerostrata.pipeline.stage import NOW, Stage, Window
 from aerostrata.times import DAY
 
-_TYPING_INPUTS = ("place", "optics", "humidity", "depolarization", "fluorescence")
+_TYPING_INPUTS = ("place", "air", "optics", "humidity", "depolarization", "fluorescence")
 _SAMPLE_INPUTS = ("place", "air", "optics", "humidity", "aerosol_type", "raw_mass")
 
 STAGES: tuple[Stage, ...] = (

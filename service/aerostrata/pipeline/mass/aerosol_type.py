@@ -9,7 +9,10 @@ from aerostrata.flags import Quality
 from aerostrata.physics.aerosol_classes import NO_CLASS, AerosolClass
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.mass.presets import lacking_capacity, station_preset
+from aerostrata.pipeline.mass.sea import marine_prior
 from aerostrata.pipeline.mass.wavelengths import Source, best_source
+from aerostrata.pipeline.optional_channels.gain import pair_settings
+from aerostrata.pipeline.optional_channels.pairs import backscatter_ratio
 from aerostrata.pipeline.results.lidar import Optics
 from aerostrata.pipeline.results.mass import AerosolMixture
 from aerostrata.pipeline.results.optional_channels import (
@@ -24,13 +27,8 @@ from aerostrata.retrieval.aerosol_type.end_members import GREEN_NM, Preset
 from aerostrata.retrieval.aerosol_type.unmixing import Feature
 from aerostrata.retrieval.mass.profiles import nearest_known, running_mean
 
-_MARINE_PRIOR = {"inland": 0.0, "coastal": 0.5, "marine": 0.97}
-#: Where the station file does not say: the station's altitude in m, and the prior that it implies.
-_MARINE_PRIOR_BY_ALTITUDE = ((30.0, 100.0, 300.0), (0.2, 0.07, 0.0))
 #: Errors of backscatter share their lidar ratio and reference height between wavelengths.
 _COLOUR_CORRELATION = 0.7
-#: Sea spray thins out between these altitudes.
-_SPRAY_TOP_M = (1200.0, 2000.0)
 #: A level without a measurement takes one from this far away.
 _NEIGHBOURHOOD_M = 150.0
 #: Air with less extinction at 532 nm is clean, unless its uncertainty is above the second (m-1).
@@ -48,12 +46,13 @@ def run(context: Context) -> AerosolMixture:
     none = np.full(source.extinction.size, np.nan)
     potential = np.fmax.reduce([none, *(feature.value for feature in depolarization)])
     weights = np.nan_to_num(np.maximum(source.extinction, 0))
+    prior = marine_prior(context.config.pm25.site, context.require(Place), context.height)
     typing = classify(
         preset,
         depolarization=depolarization,
         fluorescence=fluorescence,
         size=_size(context, preset, np.isfinite(potential)),
-        marine_prior=np.broadcast_to(_marine_prior(context), shape).ravel(),
+        marine_prior=np.broadcast_to(prior, shape).ravel(),
         pool=lambda values: running_mean(values.reshape(shape), weights, _reach(context)).ravel(),
         assumed_type=context.config.pm25.assumed_type,
     )
@@ -98,13 +97,29 @@ def _depolarization(context: Context, preset: Preset) -> list[Feature]:
     wavelengths = context.require(Optics).wavelength_nm
     found: list[Feature] = []
     for index in np.argsort(abs(np.log(wavelengths / preset.wavelength_nm))):
-        value, uncertainty = _spread_out(
-            context, profile.particle[:, index], profile.particle_uncertainty[:, index]
-        )
+        value, uncertainty = _spread_out(context, *_particle(context, profile, index))
         for earlier in found:
             value[np.isfinite(earlier.value)] = np.nan
         found.append(features.depolarization(preset, value, uncertainty, wavelengths[index]))
     return found
+
+
+def _particle(
+    context: Context, profile: DepolarizationProfile, index: int
+) -> tuple[Floats, Floats]:
+    """Return particle depolarization with its uncertainty; rough where only the volume's is."""
+    wavelength = float(context.require(Optics).wavelength_nm[index])
+    known = np.isfinite(profile.particle[:, index])
+    value, uncertainty = features.rough_depolarization(
+        profile.volume[:, index],
+        profile.volume_uncertainty[:, index],
+        backscatter_ratio(context, wavelength)[0],
+        pair_settings(context.config, wavelength).molecular,
+    )
+    return (
+        np.where(known, profile.particle[:, index], value),
+        np.where(known, profile.particle_uncertainty[:, index], uncertainty),
+    )
 
 
 def _fluorescence(context: Context, preset: Preset) -> Feature | None:
@@ -149,13 +164,6 @@ def _size(context: Context, preset: Preset, polarized: Bools) -> list[Feature]:
             features.colour_ratio(preset, ratio, spread, *optics.wavelength_nm[[short, long]])
         )
     return found
-
-
-def _marine_prior(context: Context) -> Floats:
-    altitude = context.require(Place).altitude_m
-    guess = float(np.interp(altitude, *_MARINE_PRIOR_BY_ALTITUDE))
-    prior = _MARINE_PRIOR.get(context.config.pm25.site, guess)
-    return np.asarray(np.interp(context.height + altitude, _SPRAY_TOP_M, (prior, 0.0)))
 
 
 def _screened(code: Ints, assumed: Bools, source: Source, reach: int) -> Ints:

@@ -19,6 +19,8 @@ from aerostrata.retrieval.mass.conversion import QUANTITIES, Mixture, as_polluti
 from aerostrata.retrieval.mass.profiles import without_negatives
 
 _HIGH_HUMIDITY = 90.0
+#: Of the marine boundary layer, in %: its mean and standard deviation.
+_MARINE_HUMIDITY = (80.0, 12.0)
 #: Negative noise cancels positive noise within this distance.
 _NOISE_REACH_M = 750.0
 #: Below this optical depth a photometer's Angstrom exponent is mostly error.
@@ -32,7 +34,9 @@ def run(context: Context) -> RawMass:
     preset = station_preset(context)
     source = _with_marine_lidar_ratio(best_source(context.require(Optics)), preset, types)
     known = np.isfinite(source.extinction)
-    humidity, humidity_uncertainty = _humidity_of_extinction(context, source)
+    humidity, humidity_uncertainty = _humidity_of_extinction(
+        context, source, types.fractions @ preset.among("marine")
+    )
     reach = round(_NOISE_REACH_M / context.config.products.height_step_m)
     extinction = without_negatives(source.extinction, source.extinction_uncertainty, reach)
     mixture = Mixture(
@@ -85,18 +89,27 @@ def _with_marine_lidar_ratio(source: Source, preset: Preset, types: AerosolMixtu
     )
 
 
-def _humidity_of_extinction(context: Context, source: Source) -> tuple[Floats, Floats]:
+def _humidity_of_extinction(
+    context: Context, source: Source, marine: Floats
+) -> tuple[Floats, Floats]:
     """Return the humidity, and its uncertainty, at which each level's extinction was measured.
 
-    Extinction filled in from above still holds the water that it had there.
+    Extinction filled in from above still holds the water that it had there. Where humidity is
+    little more than a guess, sea spray shows that the air is damp.
     """
     humidity = context.require(Humidity)
     filled = source.flags & Quality.FILLED_BELOW_OVERLAP != 0
     origin = (np.isfinite(source.extinction) & ~filled).argmax(-1, keepdims=True)
     level = np.where(filled, origin, np.arange(filled.shape[-1]))
+    value, uncertainty = (
+        np.take_along_axis(values, level, -1)
+        for values in (humidity.relative_humidity, humidity.uncertainty)
+    )
+    guessed = (humidity.flags & Quality.ASSUMED_HUMIDITY != 0) & (uncertainty > _MARINE_HUMIDITY[1])
+    moved = marine * guessed
     return (
-        np.take_along_axis(humidity.relative_humidity, level, -1),
-        np.take_along_axis(humidity.uncertainty, level, -1),
+        value + moved * (_MARINE_HUMIDITY[0] - value),
+        uncertainty + moved * (_MARINE_HUMIDITY[1] - uncertainty),
     )
 
 

@@ -8,8 +8,8 @@ from aerostrata.arrays import Floats, Ints
 from aerostrata.pipeline.results.lidar import Optics
 from aerostrata.retrieval.aerosol_type.end_members import GREEN_NM
 
-# Relative error of extinction per e-fold of wavelength that it is carried.
-_CONVERSION_ERROR = 0.5
+# Relative error of extinction per e-fold of wavelength that it is carried, if the type is wrong.
+_CONVERSION_ERROR = 0.8
 
 
 @dataclass(frozen=True, kw_only=True)

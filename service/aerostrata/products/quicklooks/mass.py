@@ -37,6 +37,7 @@ def pm25(day: Day) -> Figure | None:
         return None
     figure, (above, below) = panels(day, "PM2.5", 2)
     _give_height(above, below, 0.45)
+    above.tick_params(labelbottom=False)
     values = day.values("pm25")
     scale = max(float(np.nanpercentile(values, 99.7)), _LEAST_SCALE)
     style = {"colours": "YlOrRd", "norm": PowerNorm(0.75, 0, scale), "top_m": _TOP_M}

@@ -20,6 +20,8 @@ _OPEN_SPREAD = 0.5
 #: Between these probabilities the answer moves from continental to marine. A mean weighted by
 #: probability would be neither, and pollution's share of it would rule the mass.
 _MARINE_DECISION = (0.35, 0.65)
+#: Pollution's share of the backscatter of marine air: its mean and standard deviation.
+_SEA_POLLUTION = (0.04, 0.15)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,9 +73,12 @@ def classify(
 
     chance, sea, sea_squares = np.zeros(count), fractions, squares
     if marine_prior.any():
-        spray = 0.9 * preset.among("marine") + 0.1 * preset.among("pollution")
+        spray = (1 - _SEA_POLLUTION[0]) * preset.among("marine")
+        spray += _SEA_POLLUTION[0] * preset.among("pollution")
         allowed = _separable(preset, spray, polarized, np.zeros(count, bool))
-        sea = unmix([*depolarization, *glow, *size], spray, allowed)
+        sea = unmix(
+            [*depolarization, *glow, *size, _little_pollution(preset, count)], spray, allowed
+        )
         sea_squares, sea_likelihood = misfit([*depolarization, *glow], sea)
         evidence = sea_likelihood - likelihood + misfit(size, sea)[1] - misfit(size, fractions)[1]
         # Round particles alone are no sign of the sea.
@@ -113,6 +118,19 @@ def _no_rounder_than_pollution(preset: Preset, feature: Feature) -> Feature:
     """Count particles that depolarize less than every continental class as the roundest one."""
     floor = feature.pure[~preset.among("marine")].min()
     return replace(feature, value=np.maximum(feature.value, floor))
+
+
+def _little_pollution(preset: Preset, count: int) -> Feature:
+    """Return what is expected of marine air, which colour alone is too noisy to split."""
+    mean, spread = _SEA_POLLUTION
+    pure = np.select([preset.among("pollution"), preset.among("marine")], [1.0, 0.0], mean)
+    return Feature(
+        value=np.full(count, mean),
+        uncertainty=np.full(count, spread),
+        pure=pure,
+        spread=np.zeros_like(pure),
+        colour=np.ones_like(pure),
+    )
 
 
 def _separable(preset: Preset, expected: Floats, polarized: Bools, fluorescent: Bools) -> Bools:

@@ -6,9 +6,14 @@ from aerostrata.arrays import Floats
 from aerostrata.physics.improve import growth_factor
 from aerostrata.retrieval.aerosol_type.end_members import Preset
 from aerostrata.retrieval.aerosol_type.unmixing import Feature
+from aerostrata.retrieval.depolarization import particle_depolarization
 
 #: Twice the capacity of the brightest smoke: more is a division by almost no backscatter.
 MAX_CAPACITY = 2e-3
+#: No aerosol layer depolarizes much more.
+_DUSTIEST = 0.38
+#: The backscatter ratio from which a layer counts as strong.
+_LEAST_RATIO = 1.25
 #: End-members are taken to have been observed at this humidity (%) or below.
 _END_MEMBER_HUMIDITY = 60.0
 #: The share of pollution's backscatter that grows like ammonium salts.
@@ -39,6 +44,20 @@ def depolarization(
         spread=preset.values("depolarization_spread") / (1 + pure) ** 2,
         colour=preset.colour(wavelength_nm, preset.wavelength_nm),
     )
+
+
+def rough_depolarization(
+    volume: Floats, uncertainty: Floats, backscatter_ratio: Floats, molecular: float
+) -> tuple[Floats, Floats]:
+    """Return particle depolarization and its uncertainty, from backscatter known to a factor of 2.
+
+    That is too little to publish, but in a strong layer it is enough to tell dust from spheres.
+    """
+    particles = np.where(backscatter_ratio > _LEAST_RATIO, backscatter_ratio - 1, np.nan)
+    low = particle_depolarization(volume - uncertainty, 1 + 2 * particles, molecular)
+    high = particle_depolarization(volume + uncertainty, 1 + particles / 2, molecular)
+    low, high = np.minimum(low, _DUSTIEST), np.minimum(high, _DUSTIEST)
+    return (low + high) / 2, np.hypot((high - low) / 2, 0.02)
 
 
 def fluorescence(

@@ -26,7 +26,7 @@ QUANTITIES = (
 #: Assumed coarse mass in the IMPROVE relation, per mass below 2.5 um. Dust's makes PM2.5 a quarter
 #: of POLIPHON's dust mass, 1.9 ug m-3 per Mm-1.
 COARSE_PER_FINE_DUST = 1.85
-COARSE_PER_FINE_SALT = 1.0
+COARSE_PER_FINE_SALT = 1.5
 #: POLIPHON's dust mass less an assumed eighth above 10 um. IMPROVE's coarse term weighs too little.
 PM10_PER_FINE_DUST = 3.5
 
@@ -97,7 +97,7 @@ def to_mass(
 
     normal = rng.standard_normal((2, draws, shares.shape[-1]))
     root = np.linalg.cholesky(mixture.covariance + 1e-6 * np.eye(shares.shape[-1]))
-    fractions = np.maximum(mixture.fractions[:, None] + normal[0] @ root.swapaxes(1, 2), 0)
+    fractions = _non_negative(preset, mixture.fractions[:, None] + normal[0] @ root.swapaxes(1, 2))
     ratio_spread = preset.values("lidar_ratio_spread_sr") / preset.values("lidar_ratio_sr")
     colour_spread = preset.values("angstrom_spread") * np.log(wavelength / GREEN_NM)
     wetter, drier, dry = (
@@ -160,13 +160,20 @@ def _weighed(name: str, extinction: Floats, relative_humidity: Floats) -> tuple[
         return mass, improve.extinction(
             inorganic=salts * mass, organic_matter=organic * mass, black_carbon=soot * mass
         )
-    salt = float(name == "marine")
-    coarse = COARSE_PER_FINE_SALT if salt else COARSE_PER_FINE_DUST
-    ambient, dry = (
-        improve.extinction(fine_dust=1 - salt, sea_salt=salt, coarse=coarse, relative_humidity=wet)
-        for wet in (relative_humidity, 0.0)
-    )
-    return extinction / ambient, extinction * dry / ambient
+    if name == "marine":
+        # Unlike the coarse mass of the IMPROVE relation, coarse sea salt takes up water.
+        dry = extinction / improve.sea_salt_growth_factor(relative_humidity)
+        return dry / improve.extinction(sea_salt=1, coarse=COARSE_PER_FINE_SALT), dry
+    return extinction / improve.extinction(fine_dust=1, coarse=COARSE_PER_FINE_DUST), extinction
+
+
+def _non_negative(preset: Preset, fractions: Floats) -> Floats:
+    """Clip drawn fractions. Doubt about which kind of dust it is must not add to their sum."""
+    dusty = preset.among(*DUSTS)
+    total = dusty[:, None].astype(float)
+    clipped = np.maximum(fractions, 0)
+    clipped[..., dusty] *= np.maximum(fractions @ total, 0) / (clipped @ total + 1e-12)
+    return clipped
 
 
 def _normalised(amounts: Floats) -> Floats:

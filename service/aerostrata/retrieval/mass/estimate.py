@@ -26,8 +26,11 @@ class Estimate:
 
     @property
     def uncertainty(self) -> Floats:
-        """(..., 4): all terms together."""
-        return np.asarray(np.sqrt(sum(term**2 for term in self.terms.values())))
+        """(..., 4): all terms together. A part is known as well as the sum less the rest."""
+        variance = np.sum([term**2 for term in self.terms.values()], 0)
+        by_difference = variance.sum(-1, keepdims=True) - variance
+        by_difference[..., -1] = np.inf
+        return np.asarray(np.sqrt(np.minimum(variance, by_difference)))
 
     def moved_to(self, parts: Floats) -> "Estimate":
         """Return other masses with the same relative uncertainties."""

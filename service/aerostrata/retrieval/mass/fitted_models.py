@@ -37,7 +37,7 @@ class Matches:
     #: The layer is typed as pollution, from measurements.
     polluted: Bools
     layer_humidity: Floats
-    #: (hour, 6), from `weather_terms`.
+    #: (hour, 8), from `weather_terms`.
     weather: Floats
 
     def select(self, rows: Bools | Ints) -> Self:
@@ -73,9 +73,10 @@ class FittedModel:
 def weather_terms(
     time: Floats, temperature_k: Floats, relative_humidity: Floats, wind_u: Floats, wind_v: Floats
 ) -> Floats:
-    """Return (..., 6) predictors of the term at the ground. An unknown wind (m s-1) is calm."""
+    """Return (..., 8) predictors of the term at the ground. An unknown wind (m s-1) is calm."""
     phase = 2 * np.pi * time / DAY
-    air = ((temperature_k - 288) / 10, (relative_humidity - 60) / 20)
+    warmth, damp = (temperature_k - 288) / 10, (relative_humidity - 60) / 20
+    air = (warmth, damp, warmth**2, warmth * damp)
     wind = np.nan_to_num([wind_u, wind_v]) / 2
     return np.stack([*air, *wind, np.sin(phase), np.cos(phase)], -1)
 

@@ -1,0 +1,39 @@
+"""How likely sea spray is over a station, before the lidar has looked."""
+
+import zlib
+from functools import cache
+
+import numpy as np
+
+from aerostrata.arrays import Floats
+from aerostrata.model_store import open_model, shipped_folder
+from aerostrata.pipeline.results.place import Place
+
+_BY_SETTING = {"inland": 0.0, "coastal": 0.5, "marine": 0.97}
+#: The share of sea around a station, and the probability that goes with it. Only on an ocean
+#: island is that enough without evidence: the air of most coasts is continental.
+_BY_SEA_SHARE = ((0.0, 0.5, 0.85, 0.95), (0.0, 0.25, 0.3, 0.75))
+_WITHOUT_POSITION = 0.05
+#: Sea spray thins out between these altitudes.
+_SPRAY_TOP_M = (1200.0, 2000.0)
+
+
+def marine_prior(site: str, place: Place, height_m: Floats) -> Floats:
+    """Return the probability of marine air at heights above ground."""
+    if site in _BY_SETTING:
+        prior = _BY_SETTING[site]
+    elif place.latitude is None or place.longitude is None:
+        prior = _WITHOUT_POSITION
+    else:
+        prior = float(np.interp(sea_share(place.latitude, place.longitude), *_BY_SEA_SHARE))
+    return np.asarray(np.interp(height_m + place.altitude_m, _SPRAY_TOP_M, (prior, 0.0)))
+
+
+@cache
+def sea_share(latitude: float, longitude: float) -> float:
+    """Return the share of sea within one degree of a place."""
+    model = open_model(shipped_folder("sea_share"))
+    cells = model.card["cells_per_degree"]
+    percent = np.frombuffer(zlib.decompress(model.files["percent"]), np.uint8)
+    row = min(int((latitude + 90) * cells), 180 * cells - 1)
+    return float(percent[360 * cells * row + int((longitude + 180) % 360 * cells)]) / 100
