@@ -33,7 +33,7 @@ class Gridded:
 
 
 def from_corrected(record: LidarSignal, height_m: Floats) -> Gridded:
-    """Return a range-corrected channel on the levels, with its noise from the file or its scatter."""
+    """Return a range-corrected channel on the levels, with the file's noise or its own scatter."""
     zenith = np.nan_to_num(record.zenith_deg).clip(0, MAX_ZENITH_DEG)
     value = to_levels(record.signal, record.range_m, zenith, height_m)
     variance = np.full(value.shape, np.nan)

@@ -1,24 +1,19 @@
 """What an inversion may know beside its signals: settings, the photometer and earlier hours."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel
 
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.lidar.beams import Line
+from aerostrata.pipeline.lidar.overlap import stored_overlap, tracked_overlap
 from aerostrata.pipeline.results.column import ColumnOptics
 from aerostrata.pipeline.results.lidar import Calibration, CalibrationSample, Signals
 from aerostrata.retrieval.lidar.beam import Estimate
 from aerostrata.retrieval.lidar.inversion import DEFAULT_LIDAR_RATIO, Knowledge
-from aerostrata.retrieval.lidar.overlap import OVERLAP_RANGE_M, Overlap
 from aerostrata.retrieval.lidar.raman import RamanSettings
 from aerostrata.retrieval.lidar.tracking import track
 from aerostrata.times import DAY, HOUR
-
-OVERLAP_ASSET = "overlap"
 
 # A night's lidar ratio that is less sure than this says no more than the default.
 _USEFUL_LIDAR_RATIO = 0.45
@@ -26,24 +21,6 @@ _USEFUL_LIDAR_RATIO = 0.45
 _SPECTRAL_CHANGE = 0.25
 # Relative change of optical depth between a photometer's measurement and an hour later.
 _AOD_DRIFT = 0.08
-
-
-class StoredOverlap(BaseModel):
-    """What `calibrate overlap` found for one wavelength, where it is known."""
-
-    instrument: str
-    wavelength_nm: float
-    hours: int
-    range_m: list[float]
-    overlap: list[float]
-    #: Relative.
-    uncertainty: list[float]
-
-    def save(self, folder: Path) -> None:
-        """Write it into an asset folder."""
-        (folder / f"{self.wavelength_nm:.0f}.json").write_text(
-            self.model_dump_json(indent=2) + "\n"
-        )
 
 
 def stated_knowledge(context: Context, line: Line) -> Knowledge:
@@ -96,7 +73,7 @@ def tracked_knowledge(context: Context, line: Line) -> tuple[Knowledge, dict[str
     if line.raman:
         pairs = [(age, s.channel_ratio) for age, s in same if s.raman_id == line.raman.scale_id]
         known = replace(known, channel_ratio=_tracked(pairs, DAY, 0.02))
-    if overlap := _stored_overlap(context, instrument, line.wavelength_nm):
+    if overlap := stored_overlap(context, instrument, line.wavelength_nm):
         known, sources["overlap"] = replace(known, overlap=overlap), "calibration"
     elif overlap := tracked_overlap(samples):
         known, sources["overlap"] = replace(known, overlap=overlap), "recent nights"
@@ -117,19 +94,6 @@ def _night_lidar_ratio(samples: list[tuple[int, CalibrationSample]], line: Line)
     return ratio and Estimate(ratio.value, min(ratio.uncertainty, 0.45 * ratio.value))
 
 
-def tracked_overlap(
-    samples: Sequence[tuple[int, CalibrationSample]], *, memory_s: float = DAY
-) -> Overlap | None:
-    """Return the overlap function from samples and their ages in seconds; None without any."""
-    measured = [(age, sample.overlap) for age, sample in samples if sample.overlap is not None]
-    if not measured:
-        return None
-    ages, rows = (np.array(column, np.float64) for column in zip(*measured, strict=True))
-    value, spread = track(ages, rows[:, 0], rows[:, 1], memory_s=memory_s, daily_drift=0.0)
-    value[np.isfinite(rows[:, 0]).mean(axis=0) < 0.3] = np.nan
-    return Overlap(value, spread)
-
-
 def _tracked(
     samples: list[tuple[int, tuple[float, float]]], memory_s: float, daily_drift: float
 ) -> Estimate | None:
@@ -138,19 +102,6 @@ def _tracked(
         return None
     value, spread = track(*table.T, memory_s=memory_s, daily_drift=daily_drift)
     return Estimate(float(value), float(value * spread))
-
-
-def _stored_overlap(context: Context, instrument: str, wavelength_nm: float) -> Overlap | None:
-    for folder in context.assets.get(OVERLAP_ASSET, ()):
-        if (path := folder / f"{wavelength_nm:.0f}.json").exists():
-            stored = StoredOverlap.model_validate_json(path.read_bytes())
-            if stored.instrument == instrument:
-                value, spread = (
-                    np.interp(OVERLAP_RANGE_M, stored.range_m, column, left=np.nan)
-                    for column in (stored.overlap, stored.uncertainty)
-                )
-                return Overlap(value, spread)
-    return None
 
 
 def _photometer(context: Context, wavelength_nm: float) -> Estimate | None:

@@ -166,6 +166,9 @@ def _flags(
     explained = (flags | signals.flags[:, None]) & (SCREENED | Quality.NO_DATA) > 0
     missing = np.isnan(extinction) & ~explained
     nothing = np.isnan(extinction).all(axis=2, keepdims=True) & measured.any(axis=2, keepdims=True)
+    nothing &= np.array([[one.constant is None for one in f.inversions] for f in found]).T[
+        ..., None
+    ]
     reason = np.select(
         [nothing, measured], [Quality.UNCALIBRATED, Quality.LOW_SIGNAL], Quality.NO_DATA
     )

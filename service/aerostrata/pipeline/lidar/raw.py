@@ -68,7 +68,7 @@ class _Geometry:
 
 
 def from_raw(context: Context, raw: RawLidar, fits: dict[str, RecorderFit]) -> list[Gridded]:
-    """Return every detector's profiles: in Hz where it has a counter with a known gain, else in V."""
+    """Return every detector's profiles: in Hz if it has a counter of known gain, else in V."""
     settings, darks = context.config.lidar, context.observations(DarkCurrent)
     found = detectors(raw, settings)
     geometry = _Geometry(raw, context.height)
@@ -110,9 +110,8 @@ def _zero_bins(
         if lag is not None:
             photon = (0 if analog is None else analog - lag) if photon is None else photon
             analog = photon + lag
-        for index, zero in ((detector.analog, analog), (detector.photon, photon)):
-            if index is not None and zero is not None:
-                zeros[index] = zero
+        pairs = ((detector.analog, analog), (detector.photon, photon))
+        zeros |= {index: zero for index, zero in pairs if index is not None and zero is not None}
     # The recorders of one rack share a trigger.
     for detection in ("analog", "photon"):
         kind = [i for i, channel in enumerate(raw.channels) if channel.detection == detection]

@@ -181,7 +181,7 @@ def _with_reports(sky: Sky, obscured: Bools) -> Sky:
 
 
 def _members(context: Context, channel: Gridded) -> Bools:
-    """Return (slot, record): a record goes by its middle, a long one also to slots that it spans."""
+    """Return (slot, record): each goes by its middle, a long one also to slots that it spans."""
     opens, closes = context.slots.T[:, :, None]
     middle, slot_middle = (channel.start + channel.end) / 2, (opens + closes) / 2
     spanned = (channel.start <= slot_middle) & (slot_middle < channel.end)

@@ -28,7 +28,7 @@ def boundary_layer_height(
     below, spread = window_mean(np.stack([values, variance]), 1 - half, 0)
     drop = below - shifted(below, half)
     marked = (drop > least_drop * below) & (drop > 3 * np.sqrt(2 * spread)) & (drop > 3e-8)
-    marked &= np.isfinite(shifted(values, -1)) & np.isfinite(shifted(values, half))
+    marked &= np.isfinite(shifted(values, 2 - half)) & np.isfinite(shifted(values, half))
     strength = np.where(marked, drop, 0.0)
     peak = (strength >= shifted(strength, -1)) & (strength > shifted(strength, 1))
     peak &= strength >= 0.4 * strength.max(axis=1, keepdims=True)

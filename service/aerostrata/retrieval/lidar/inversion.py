@@ -97,7 +97,9 @@ def invert(
     """Return the Raman fit if possible, else Klett-Fernald, else the forward inversion."""
     nearest = max(overshoot_end(raman) if raman else 0.0, _NEAREST_M)
     corrected, span, error = _usable(elastic, known, nearest)
-    nothing = Inversion(method="none", particles=Particles.missing(len(elastic.height_m)))
+    nothing = Inversion(
+        method="none", particles=Particles.missing(len(elastic.height_m)), constant=known.constant
+    )
     if span.stop - span.start < 3:
         return nothing
     solution, reference = (

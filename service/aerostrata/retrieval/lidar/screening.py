@@ -70,7 +70,11 @@ def screen(
     surely = np.fmax(ratio - 7 * noise, np.minimum(fairly, shifted(fairly, 1)))
 
     limit = _cloud_limit(height, temperature_k, thresholds.cloud_backscatter)
-    floor = np.maximum(np.where(limit < 3e-6, deep_floor, near_floor), 1e-100)
+    icy = limit < 3e-6
+    floor = np.maximum(np.where(icy, deep_floor, near_floor), 1e-100)
+    # Ice clouds are deep and faint: they may show only in a mean over some levels.
+    deep = window_mean(ratio, 0, 2 * depth - 1) - 4.5 * noise / np.sqrt(2 * depth)
+    surely = np.where(icy & (ratio > floor), np.fmax(surely, deep), surely)
     unit = beam.molecular_backscatter if calibrated else _usual_backscatter(beam) / floor
     contrast = 1.3 + 0.7 * limit / thresholds.cloud_backscatter
     cloud = ((surely - floor) * unit > limit) & (surely > contrast * floor)
@@ -178,7 +182,7 @@ def _showers(beam: Beam, base_m: Floats, overlap_m: float) -> Bools:
 
 
 def cloud_remnants(beam: Beam, base_m: Floats) -> Bools:
-    """Mark (profile, level) peaks that clear profiles keep at the height of their cloudy neighbours.
+    """Mark (profile, level) peaks that clear profiles keep at the height of nearby clouds.
 
     Between broken clouds the air holds swollen particles and evaporating drops.
     """

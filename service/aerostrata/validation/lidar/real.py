@@ -1,0 +1,116 @@
+"""Real signals have no truth, so they are compared with other methods and instruments."""
+
+import tarfile
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import netCDF4
+import numpy as np
+
+from aerostrata.config import Config
+from aerostrata.observations.column import ColumnProperties
+from aerostrata.physics.molecules import molecular_backscatter
+from aerostrata.pipeline.results.lidar import Optics
+from aerostrata.pipeline.results.weather import Air
+from aerostrata.retrieval.lidar.inversion import METHODS
+from aerostrata.times import DAY, utc
+from aerostrata.validation.lidar.chain import read_all, run_hours
+from aerostrata.validation.report import Table
+
+
+def manaus(folder: Path, scratch: Path) -> Table:
+    """Return the elastic inversion against the Raman fit, on the night hours of the Manaus day."""
+    both, forced = (
+        Config.model_validate({"lidar": {"timezone": "UTC-4", "method": method}})
+        for method in ("auto", "elastic")
+    )
+    with (
+        TemporaryDirectory(dir=scratch) as unpacked,
+        tarfile.open(folder / "licel" / "manaus_20110830.tar.xz") as archive,
+    ):
+        archive.extractall(unpacked, filter="data")
+        observations = read_all(Path(unpacked).glob("*/*"), both)
+    rows: list[tuple[str | float, ...]] = []
+    sums = []
+    for hour, other in zip(
+        run_hours(observations, both), run_hours(observations, forced), strict=True
+    ):
+        raman, elastic = hour.require(Optics), other.require(Optics)
+        is_raman = raman.housekeeping["retrieval_method"][0, 0] == METHODS.index("raman")
+        if is_raman and "recent nights" in elastic.sources["lidar_ratio_source"]:
+            layer = hour.height < np.fmax(raman.boundary_layer_height_m[0], 1000)
+            first, second = (
+                1e6 * float(o.extinction[0, 0, layer].mean()) for o in (raman, elastic)
+            )
+            sums.append((first, second))
+            rows.append((f"{utc(hour.start):%d %H}Z", first, second, 100 * (second / first - 1)))
+    first, second = np.mean(sums, axis=0).tolist()
+    return Table(
+        "Manaus: elastic against Raman by night",
+        "real",
+        "Mean extinction at 355 nm (Mm-1) from the ground to the boundary layer's top. The elastic "
+        "inversion has the lidar ratio and overlap of earlier hours only.",
+        ("hour", "Raman", "elastic", "difference (%)"),
+        [*rows, ("all", first, second, 100 * (second / first - 1))],
+    )
+
+
+def hohenpeissenberg(folder: Path) -> Table:
+    """Return backscatter from ELPP signals against ELDAmwl's from the same signals."""
+    case, config = folder / "earlinet" / "elpp_hohenpeissenberg_20181017", Config()
+    rows = []
+    with netCDF4.Dataset(next(case.glob("*ELDAmwl*"))) as theirs:
+        for slot, hour in enumerate(run_hours(read_all(case.glob("*elpp*"), config), config)):
+            optics, air = hour.require(Optics), hour.require(Air)
+            layer = (hour.height > 900) & (hour.height < 2000)
+            for index, line in enumerate(optics.wavelength_nm):
+                group = theirs["highres_products" if line > 1000 else "lowres_products"]
+                height = group["altitude"][slot] - theirs["station_altitude"][:]
+                profile = np.ma.filled(group["backscatter"][index, slot], np.nan)
+                other = np.interp(hour.height, height, profile)[layer].mean()
+                ours = optics.backscatter[0, index, layer].mean()
+                molecular = molecular_backscatter(line, air.pressure_pa, air.temperature_k)
+                assumed = float(theirs[f"meta_data/backscatter_{line:.0f}/calibration_value"][...])
+                rescaled = (other + molecular[layer].mean()) / assumed - molecular[layer].mean()
+                figures = (1e6 * ours, 1e6 * other, ours / other, ours / rescaled)
+                rows.append((f"{utc(hour.start):%H}Z {line:.0f} nm", *map(float, figures)))
+    return Table(
+        "Hohenpeissenberg: against ELDAmwl",
+        "real",
+        "Mean backscatter at 0.9-2 km (Mm-1 sr-1). ELDAmwl's file states a backscatter ratio of "
+        "1.23 in its reference range, where we take 1. The last column takes that factor out of "
+        "its total backscatter.",
+        ("profile", "ours", "ELDAmwl", "ratio", "ratio at the same reference"),
+        rows,
+    )
+
+
+def sao_paulo(data: Path) -> Table:
+    """Return the lidar's optical depth, retrieved without the photometer, against AERONET's."""
+    config = Config()
+    files = (data / "lidar" / "licel" / "saopaulo_20170928").glob("*/*")
+    hour = next(run_hours(read_all(files, config), config))
+    optics, step = hour.require(Optics), config.products.height_step_m
+    inversions = read_all((data / "column" / "aeronet" / "sao_paulo").glob("*.cad"), config)
+    column = next(found for found in inversions if isinstance(found, ColumnProperties))
+    morning = column.spectral["coincident_aod"][column.time // DAY == hour.start // DAY].mean(
+        axis=0
+    )
+    curve = np.polyfit(np.log(column.wavelength_nm), np.log(morning), 2)
+    rows = []
+    for index, line in enumerate(optics.wavelength_nm):
+        depth, spread = (
+            float(np.nansum(values[0, index, hour.height < 6000]) * step)
+            for values in (optics.extinction, optics.extinction_uncertainty)
+        )
+        rows.append(
+            (f"{line:.0f} nm", depth, spread, float(np.exp(np.polyval(curve, np.log(line)))))
+        )
+    return Table(
+        "Sao Paulo: against AERONET",
+        "real",
+        "Optical depth below 6 km at 16:16-16:47 UTC on 2017-09-28 with the default lidar ratio. "
+        "AERONET measured five to six hours earlier.",
+        ("wavelength", "lidar", "uncertainty", "AERONET"),
+        rows,
+    )
