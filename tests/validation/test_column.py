@@ -35,7 +35,7 @@ def test_fifteen_unknowns_are_far_too_many():
 def test_real_files(data):
     fits, coarse, dust, withheld = real.run(data / "column" / "aeronet", quick=True)
     for site in ("Taihu", "Sao Paulo"):
-        assert fits.value(site, "converged (%)") >= 95
+        assert fits.value(site, "solved (%)") >= 95
         assert fits.value(site, "fitted (%)") >= 90
     assert coarse.value("retrieved dust and sea salt", "r") >= 0.92
     assert dust.value("above 0.2", "dust") > dust.value("up to 0.2", "dust")

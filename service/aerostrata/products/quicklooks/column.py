@@ -44,7 +44,9 @@ def column(day: Day) -> Figure | None:
 def _through_the_day(axes: Axes, file: Dataset, rows: Ints, channel: int, start: int) -> None:
     hours = (file["time"][:][rows] - start) / HOUR
     parts = file["aod_component"][:][rows, channel]
-    gaps = np.diff(hours, prepend=-np.inf, append=np.inf).clip(max=0.25) / 2
+    flags = file["column_flag"][:][rows]
+    daily = bool(flags[0] & ColumnQuality.DAILY_MEAN)
+    gaps = np.diff(hours, prepend=-np.inf, append=np.inf).clip(max=24 if daily else 0.25) / 2
     tops = parts.cumsum(1)
     # Steps that fall to nothing between observations, so that no gap is painted over.
     edges = np.column_stack([hours - gaps[:-1], hours + gaps[1:]]).ravel()
@@ -54,7 +56,6 @@ def _through_the_day(axes: Axes, file: Dataset, rows: Ints, channel: int, start:
         axes.stairs(
             top, edges, baseline=top - depth, fill=True, color=_COLOURS[number], label=label
         )
-    flags = file["column_flag"][:][rows]
     ceiling = 1.15 * tops.max()
     for bit, marker, level in (
         (ColumnQuality.MOSTLY_PRIOR, "|", 0.97),
@@ -70,7 +71,8 @@ def _through_the_day(axes: Axes, file: Dataset, rows: Ints, channel: int, start:
             markersize=4,
             label=label,
         )
-    axes.set_title(f"Optical depth at {file['wavelength'][channel]:g} nm", loc="left", fontsize=10)
+    title = "Daily mean optical depth" if daily else "Optical depth"
+    axes.set_title(f"{title} at {file['wavelength'][channel]:g} nm", loc="left", fontsize=10)
     axes.set(xlim=(0, 24), xticks=range(0, 25, 3), xlabel="Hour (UTC)", ylim=(0, ceiling))
 
 

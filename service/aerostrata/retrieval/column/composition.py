@@ -1,6 +1,5 @@
 """From spectra to shares, with what is known of their errors."""
 
-import math
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, NamedTuple
@@ -198,7 +197,7 @@ def _drawn(problem: Problem, solution: Solution, solved: Bools, inflation: Float
 def _deviates(size: int) -> Floats:
     """Return (draw, size): zero, then fixed draws with exactly no mean and unit covariance."""
     half = np.linalg.qr(np.random.default_rng(0).normal(size=(_DRAWS // 2, size)))[0]
-    return np.vstack([np.zeros(size), half, -half]) * math.sqrt(_DRAWS / 2)
+    return np.asarray(np.vstack([np.zeros(size), half, -half]) * np.sqrt(_DRAWS / 2))
 
 
 def _derived(

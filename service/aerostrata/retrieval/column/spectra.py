@@ -49,7 +49,8 @@ def stacked(parts: Sequence[Spectra]) -> Spectra:
     nominal = np.unique(np.concatenate([part.nominal_nm for part in parts]))
     wide = [vars(part.on_channels(nominal)) for part in parts]
     rows: dict[str, Any] = {name: np.concatenate([part[name] for part in wide]) for name in wide[0]}
-    whole = Spectra(**rows | {"nominal_nm": nominal})
+    rows["nominal_nm"] = nominal
+    whole = Spectra(**rows)
     order = np.lexsort((np.isnan(whole.aod).sum(1), whole.time))
     return whole.select(order[np.diff(whole.time[order], prepend=np.nan) != 0])
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from aerostrata.arrays import Floats
 from aerostrata.column_flags import ColumnQuality
 from aerostrata.config import Config
+from aerostrata.config.column import Column
 from aerostrata.errors import UnavailableError
 from aerostrata.observations.base import Observation, merge
 from aerostrata.observations.column import ColumnProperties, OpticalDepth
@@ -21,6 +22,7 @@ from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.plan import STAGES
 from aerostrata.readers.files import read_file
 from aerostrata.retrieval.column.components import DUST, SEA_SALT
+from aerostrata.retrieval.column.composition import Method
 from aerostrata.times import HOUR
 from aerostrata.validation.report import Table
 
@@ -37,6 +39,7 @@ def run(folder: Path, *, quick: bool) -> list[Table]:
     costa_rica = _read((folder / "costa_rica").glob("*.lev15"))
     inversions = [records for records in taihu if isinstance(records, ColumnProperties)]
     found = {"Taihu": _retrieved(taihu, every), "Sao Paulo": _retrieved(sao_paulo, every)}
+    found["Taihu, paper's method"] = _retrieved(taihu, every, "paper")
     return [
         _fits(found),
         _coarse_share(inversions[0], every),
@@ -53,9 +56,11 @@ def _read(paths: Iterable[Path]) -> list[Observation]:
     return [records for content in contents for records in content.observations]
 
 
-def _retrieved(observations: Sequence[Observation], every: int) -> Variables:
+def _retrieved(
+    observations: Sequence[Observation], every: int, method: Method = "joint"
+) -> Variables:
     """Return the product's variables for every so many hours, each seeing what it would live."""
-    config, windows = Config(), STAGES["column_hour"].observations
+    config, windows = Config(column=Column(method=method)), STAGES["column_hour"].observations
     filed: dict[tuple[str, int], list[Observation]] = defaultdict(list)
     for records in observations:
         for start, part in records.by_hour():
@@ -87,8 +92,9 @@ def _fits(sites: dict[str, Variables]) -> Table:
         "Convergence and fit",
         "real",
         "AERONET: Taihu (Ma Ronghua) and Sao_Paulo (Paulo Artaxo). A spectrum is fitted if every "
-        "channel is within two standard deviations of the measurement alone.",
-        ("site", "spectra", "converged (%)", "fitted (%)", "flagged poor (%)", "median freedom"),
+        "channel is within two standard deviations of the measurement alone. The paper's method "
+        "cannot solve a spectrum whose inversion has no albedo.",
+        ("site", "spectra", "solved (%)", "fitted (%)", "flagged poor (%)", "median freedom"),
         rows,
     )
 
