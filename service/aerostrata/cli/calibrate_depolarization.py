@@ -109,7 +109,7 @@ def _report(station: "Config", outcome: "Outcome", *, store: bool) -> None:
     percent = 100 * gain.gain_uncertainty
     say(f"{line} nm: gain ratio {gain.gain_ratio:.4g} +- {percent:.0f} %, from {gain.basis}")
     if gain.method == "clean-air":
-        say("  This holds only if `molecular` and the cross-talk are right. Prefer a +-45 run.")
+        say("  Clean air calibrates no better than `molecular_uncertainty`. Prefer a +-45 run.")
     valid_from = outcome.start // HOUR * HOUR
     if store:
         with new_asset(station.paths.state, ASSET_KIND, valid_from) as folder:

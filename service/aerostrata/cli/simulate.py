@@ -33,7 +33,7 @@ def simulate(
     ] = None,
 ) -> None:
     """Write a simulated station: instrument files, their station file, and the truth."""
-    from aerostrata.simulate.inbox import inbox_files, station_toml
+    from aerostrata.simulate.inbox import inbox_files, station_toml, write_files
     from aerostrata.simulate.lidar import Instrument
     from aerostrata.simulate.scene import Scene
     from aerostrata.simulate.truth_table import truth_lines
@@ -42,8 +42,6 @@ def simulate(
     last = first + hours * HOUR
     if start.year < 1990 or last > datetime.now(UTC).timestamp() + DAY:
         raise UsageError("choose a period from 1990 up to today: readers refuse other dates")
-    if not all(amount >= 0 for amount in (pollution, dust, marine, smoke)):
-        raise UsageError("amounts of aerosol must be numbers")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder} is in use; simulated files go in a new or empty folder")
     scene = Scene(
@@ -60,10 +58,7 @@ def simulate(
     instrument = Instrument(calibration_hour=calibration_hour)
     with progress_bar("Simulating") as advance:
         for done, hour in enumerate(range(first, last, HOUR)):
-            for name, content in inbox_files(scene, instrument, hour, hour + HOUR):
-                path = folder / "inbox" / name
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content)
+            write_files(inbox_files(scene, instrument, hour, hour + HOUR), folder / "inbox")
             advance(done + 1, hours)
     with (folder / "truth.csv").open("w") as table:
         table.writelines(truth_lines(scene, first, last))

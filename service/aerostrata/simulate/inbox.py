@@ -1,6 +1,7 @@
 """The files that a simulated station's instruments write, and the station file to read them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
 
@@ -35,6 +36,10 @@ dead_time_ns = {instrument.dead_time_ns}
 gain_ratio = {instrument.gain_ratio}
 molecular = 0.004
 """
+            if instrument.crosstalk != (1, -1):
+                text += (
+                    "crosstalk = {{ g_parallel = 1, h_parallel = {}, g_cross = 1, h_cross = {} }}\n"
+                ).format(*instrument.crosstalk)
         if detector.wavelength_nm == 466:
             text += f"""
 [lidar.fluorescence]
@@ -70,6 +75,14 @@ def inbox_files(
             yield from photometer_files(scene, hour)
         if sounding_hours and hour % (sounding_hours * HOUR) == 0:
             yield f"soundings/sounding_{stamp}.csv", sounding_file(scene, hour)
+
+
+def write_files(files: Iterable[tuple[str, bytes]], folder: Path) -> None:
+    """Write files, given by relative path and content, into a folder."""
+    for name, content in files:
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
 
 
 def _lidar_files(

@@ -32,7 +32,7 @@ _SAME_RUN_S = 30 * MINUTE
 _ONE_POSITION_UNCERTAINTY = 0.1
 # The two positions differ by this factor if the calibrator is 10 degrees off.
 _MOST_ASYMMETRY = 4.0
-_MOST_UNCERTAINTY = 0.5
+_MOST_UNCERTAINTY = 0.75
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,11 @@ _SCREENED = Quality.CLOUD | Quality.ABOVE_CLOUD | Quality.FOG | Quality.PRECIPIT
 # Profiles that another program has calibrated state at most their noise.
 _SUPPLIED = Receiver(gain_ratio=1.0, gain_uncertainty=0.08)
 _SUPPLIED_PARTICLE_ERROR = 0.015
-_WANTED_NOISE = 0.002
+# Levels are averaged until the noise is under this value, or this share.
+_WANTED_NOISE, _WANTED_SHARE = 0.0005, 0.015
+# What well-kept lidars show in clean air beyond the molecular value, usually and at best.
+_USUAL_OFFSET, _LEAST_OFFSET = 0.004, 0.001
+_LEAST_BACKSCATTER_RATIO = 1.05
 # Beyond these errors, leaving aside the gain's, a ratio no longer tells dust from spheres.
 _MOST_VOLUME_NOISE, _MOST_PARTICLE_ERROR = 0.05, 0.1
 # No aerosol depolarizes more, and nor do ice clouds by much.
@@ -64,7 +68,7 @@ def run(context: Context) -> DepolarizationProfile:
         if line.note
     )
     if not any(np.isfinite(np.fmax(line.volume, line.particle)).any() for line in lines):
-        raise UnavailableError(notes or "the lidar measures no depolarization")
+        raise UnavailableError(notes or "the hour has no polarization signals or profiles")
     return DepolarizationProfile(
         volume=np.stack([line.volume for line in lines], axis=1),
         volume_uncertainty=np.stack([line.volume_uncertainty for line in lines], axis=1),
@@ -113,9 +117,8 @@ def _from_profiles(context: Context, wavelength_nm: float) -> _Line:
         line = replace(line, note=", ".join(filter(None, ["the file's", line.note])))
     if particle := profile_on_grid(context, "particle_depolarization", wavelength_nm):
         error = np.hypot(np.nan_to_num(particle.uncertainty), _SUPPLIED_PARTICLE_ERROR)
-        ratio, ratio_error = backscatter_ratio(context, wavelength_nm)
         sound = clear & _plausible(particle.value, error, _MOST_PARTICLE_ERROR)
-        sound &= ~(ratio - 1 < 2 * ratio_error)
+        sound &= ~_too_clean(*backscatter_ratio(context, wavelength_nm))
         error = np.hypot(error, _SUPPLIED.gain_uncertainty * particle.value)
         line = replace(
             line,
@@ -140,11 +143,12 @@ def _calibrated(
     if not offset <= settings.clean_air_tolerance:
         return _nothing(context, f"{note}: a calibration run, or a wrong gain ratio or cross-talk")
     wanted = receiver.signal_ratio(_WANTED_NOISE) - receiver.signal_ratio(0)
-    ratio = signal_ratio(cross, co, context.config.products.height_step_m, absolute=wanted)
+    step_m = context.config.products.height_step_m
+    ratio = signal_ratio(cross, co, step_m, absolute=wanted, relative=_WANTED_SHARE)
     volume = volume_depolarization(ratio.value, receiver)
     noise = volume_depolarization(ratio.value + ratio.noise, receiver) - volume
     volume = np.where(_plausible(volume, noise, _MOST_VOLUME_NOISE), volume, np.nan)
-    error = np.hypot(noise, max(offset, settings.molecular_uncertainty))
+    error = np.hypot(noise, max(offset, _LEAST_OFFSET) if clean_air else _USUAL_OFFSET)
     gained = ratio.value * (1 + receiver.gain_uncertainty)
     gain_error = volume_depolarization(gained, receiver) - volume
 
@@ -153,7 +157,7 @@ def _calibrated(
     by_volume, by_backscatter = particle_sensitivities(volume, backscatter, settings.molecular)
     particle_error = np.hypot(by_volume * error, by_backscatter * backscatter_error)
     sound = _plausible(particle, particle_error, _MOST_PARTICLE_ERROR)
-    sound &= backscatter - 1 > 2 * backscatter_error
+    sound &= ~_too_clean(backscatter, backscatter_error)
     return _Line(
         volume=volume,
         volume_uncertainty=np.hypot(error, gain_error),
@@ -179,6 +183,10 @@ def _offset(
 
 def _plausible(value: Floats, error: Floats, most_error: float) -> Bools:
     return (error < most_error) & (value > -3 * error) & (value < _MOST_DEPOLARIZATION)
+
+
+def _too_clean(ratio: Floats, error: Floats) -> Bools:
+    return ratio < np.fmax(1 + 2 * error, _LEAST_BACKSCATTER_RATIO)
 
 
 def _nothing(context: Context, note: str) -> _Line:

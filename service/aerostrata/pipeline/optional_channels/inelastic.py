@@ -15,6 +15,7 @@ from aerostrata.retrieval.lidar.windows import integral
 from aerostrata.retrieval.signal_ratio import SignalRatio, signal_ratio
 
 _NIGHT_BELOW_DEG = -4.0
+_WANTED_NOISE = 0.02
 _ANGSTROM_EXPONENT = 1.0
 _ANGSTROM_UNCERTAINTY = 0.6
 _ANGSTROM_MEASURED = 0.3
@@ -53,6 +54,7 @@ def ratio_to_nitrogen(context: Context, channel: Signal) -> tuple[SignalRatio, F
         (channel.value * scale, channel.noise * scale),
         (nitrogen.value, nitrogen.noise),
         context.config.products.height_step_m,
+        relative=_WANTED_NOISE,
     )
     return ratio, depth_error
 

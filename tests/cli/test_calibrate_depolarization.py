@@ -1,0 +1,87 @@
+import json
+import re
+import shutil
+
+import netCDF4
+import pytest
+from typer.testing import CliRunner
+
+from aerostrata.cli import build_app
+from aerostrata.errors import InputError, UsageError
+from aerostrata.simulate.inbox import inbox_files, station_toml, write_files
+from aerostrata.simulate.lidar import DETECTORS, Instrument
+from aerostrata.simulate.scene import Scene
+
+NIGHT = 1_743_465_600 + 13 * 3600
+SCENE = Scene(showcase=True)
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(build_app(), [str(word) for word in arguments])
+
+
+def station(folder, hours=1, **fields):
+    instrument = Instrument(detectors=DETECTORS[:2], gain_ratio=2.3, **fields)
+    files = inbox_files(SCENE, instrument, NIGHT, NIGHT + hours * 3600, photometer=False)
+    write_files(files, folder / "inbox")
+    text = re.sub(r"(gain_ratio|crosstalk) = .*\n", "", station_toml(SCENE, instrument))
+    (folder / "station.toml").write_text(text)
+    return folder / "station.toml"
+
+
+def stored(config):
+    return [json.loads(path.read_text()) for path in config.parent.glob("state/assets/*/*/*.json")]
+
+
+def test_a_long_run_is_found_stored_and_used(tmp_path):
+    config = station(tmp_path, hours=3, calibration_hour=13.5, calibration_minutes=100)
+    assert invoke("calibrate", "depolarization", config).exit_code == 0
+    (found,) = stored(config)
+    assert (found["method"], found["gain_ratio"]) == ("45", pytest.approx(2.3, rel=0.01))
+    out = tmp_path / "out"
+    invoke("process", tmp_path / "inbox", "--config", config, "--out", out, "--no-pictures")
+    before, during, after = sorted(out.rglob("*_profiles_*.nc"))
+    for path in (before, after):
+        with netCDF4.Dataset(path) as product:
+            assert product["volume_depolarization"][0, 0, 200:300].mean() < 0.006
+    with netCDF4.Dataset(during) as product:
+        assert "volume_depolarization" not in product.variables
+
+
+def test_clean_air_serves_without_a_run(tmp_path):
+    config = station(tmp_path, molecular_depolarization=0.004)
+    assert invoke("calibrate", "depolarization", config).exit_code == 0
+    (found,) = stored(config)
+    assert (found["method"], found["gain_ratio"]) == ("clean-air", pytest.approx(2.3, rel=0.05))
+    assert found["gain_uncertainty"] > 0.2
+
+
+def test_an_implausible_gain_is_refused(tmp_path):
+    config = station(tmp_path, crosstalk=(0.6, -0.6))
+    result = invoke("calibrate", "depolarization", config)
+    assert (result.exit_code, stored(config)) == (1, [])
+    assert "not plausible" in result.output
+
+
+def test_named_files(tmp_path):
+    config = station(tmp_path, calibration_hour=13)
+    files = sorted(tmp_path.glob("inbox/lidar/2025*/*"))
+    for name, chosen in {"plus": files[:2], "minus": files[2:4], "ordinary": files[4:]}.items():
+        (tmp_path / name).mkdir()
+        for path in chosen:
+            shutil.copy(path, tmp_path / name)
+
+    def calibrate(plus, minus, *more):
+        sides = "--plus45", tmp_path / plus, "--minus45", tmp_path / minus
+        return invoke("calibrate", "depolarization", config, *sides, *more)
+
+    assert "changes with height" in calibrate("plus", "ordinary").output
+    assert isinstance(calibrate("plus", "plus").exception, InputError)
+    shown = re.search(r"gain ratio (\S+)", calibrate("plus", "minus", "--dry-run").output)
+    assert float(shown[1]) == pytest.approx(2.3, rel=0.01)
+    assert stored(config) == []
+
+
+def test_options_come_in_pairs(tmp_path):
+    result = invoke("calibrate", "depolarization", tmp_path / "s.toml", "--plus45", tmp_path)
+    assert isinstance(result.exception, UsageError)
