@@ -20,8 +20,6 @@ from aerostrata.retrieval.state_space import StateSpace
 #: (case, measurement), and its derivative by the values as (case, measurement, value).
 ForwardModel = Callable[[Floats, Ints], tuple[Floats, Floats]]
 
-_STALLED_DAMPING = 1e7
-
 
 @dataclass(frozen=True, kw_only=True)
 class Problem:
@@ -88,15 +86,15 @@ def solve(problem: Problem, *, max_iterations: int = 60, tolerance: float = 1e-3
     state = np.array(problem.prior if problem.first_guess is None else problem.first_guess, float)
     count, size = state.shape
     best = cost.at(state, np.arange(count))
-    damping = np.ones(count)
+    damping, promised = np.ones(count), np.full(count, np.inf)
     iterations = np.zeros(count, int)
     converged = np.zeros(count, bool)
     active = np.flatnonzero(np.isfinite(best.cost))
     for iteration in range(max_iterations + 1):
         descent, curvature = best.descent[active], best.curvature[active]
         remaining = np.vecdot(descent, _solved(curvature, descent))
-        # At a kink of F no step helps. It is a minimum if little was promised (Rodgers' Eq. 5.29).
-        stalled = damping[active] > _STALLED_DAMPING
+        # At a kink of F damping stops all progress. Rodgers' looser test (Eq. 5.29) then decides.
+        stalled = promised[active] < tolerance / 100
         converged[active] = remaining < np.where(stalled, size / 4, tolerance)
         going = ~converged[active] & ~stalled
         active, descent, curvature = active[going], descent[going], curvature[going]
@@ -105,8 +103,8 @@ def solve(problem: Problem, *, max_iterations: int = 60, tolerance: float = 1e-3
         brake = damping[active, None, None] * cost.constraint[active]
         step = _solved(curvature + brake, descent)
         trial = cost.at(best.state[active] + step, active)
-        promised = np.vecdot(step, descent + (brake @ step[..., None])[..., 0])
-        kept = (best.cost[active] - trial.cost) / promised
+        promised[active] = np.vecdot(step, descent + (brake @ step[..., None])[..., 0])
+        kept = (best.cost[active] - trial.cost) / promised[active]
         damping[active] *= np.where(kept > 0.7, 0.2, np.where(kept > 0.3, 1.0, 6.0))
         best.take(trial, active, kept > 0)
         iterations[active] += 1

@@ -58,19 +58,19 @@ def test_flatter_spectra_are_coarser():
 @pytest.mark.parametrize("method", ["joint", "paper"])
 def test_the_products_agree_with_each_other(method):
     found = retrieved(power_law(np.linspace(0.9, 1.6, 140), properties=HAZE), method=method)
+    # The kinks of the paper's rectified network can keep a case from converging.
+    solved = found.flags & ColumnQuality.NOT_CONVERGED == 0
+    assert solved.mean() >= (1 if method == "joint" else 0.95)
     for shares in (found.number_fraction, found.volume_fraction, found.aod_fraction):
-        assert shares.value.sum(1) == pytest.approx(1)
-    parts = found.component_aod.value
-    assert parts[:, 1].sum(1) == pytest.approx(found.aod_fitted.value[:, 1], abs=1e-3)
-    assert parts[:, 1] / parts[:, 1].sum(1, keepdims=True) == pytest.approx(
-        found.aod_fraction.value
-    )
+        np.testing.assert_allclose(shares.value.sum(1), np.where(solved, 1, np.nan))
+    parts = found.component_aod.value[:, 1]
+    np.testing.assert_allclose(parts.sum(1), found.aod_fitted.value[:, 1], atol=1e-3)
+    np.testing.assert_allclose(parts / parts.sum(1, keepdims=True), found.aod_fraction.value)
     variance = np.diagonal(found.aod_fraction_covariance, axis1=1, axis2=2)
-    assert np.sqrt(variance) == pytest.approx(found.aod_fraction.uncertainty)
-    assert np.trace(found.averaging_kernel, axis1=1, axis2=2) == pytest.approx(
-        found.degrees_of_freedom
-    )
-    assert found.error_split.sum(1) == pytest.approx(1)
+    np.testing.assert_allclose(np.sqrt(variance), found.aod_fraction.uncertainty)
+    trace = np.trace(found.averaging_kernel, axis1=1, axis2=2)
+    np.testing.assert_allclose(trace, found.degrees_of_freedom)
+    np.testing.assert_allclose(found.error_split[solved].sum(1), 1)
 
 
 def test_a_low_albedo_means_more_black_carbon_and_is_informative():
