@@ -7,7 +7,7 @@ import shap
 from matplotlib.figure import Figure
 from scipy.stats import rankdata
 
-from aerostrata.arrays import Floats
+from aerostrata.arrays import Floats, Ints
 from aerostrata.errors import NoDataError
 from aerostrata.retrieval.components.chemistry import COMPONENTS
 from aerostrata.retrieval.components.features import FEATURES, PER_MEGAMETRE
@@ -24,7 +24,7 @@ class Attribution:
 
     inputs: tuple[str, ...]
     #: (hour): the explained hours' places in the series.
-    hours: Floats
+    hours: Ints
     #: (hour, input): each input's value in the hour itself.
     values: Floats
     #: (hour, input, component) in ug m-3. With `base` (component), they sum to the mass.
@@ -55,7 +55,7 @@ def attribute(model: ComponentModel, series: SurfaceSeries, hours: int) -> Attri
             mixed[..., column] = windows[hour, :, column]
         return model.mass(mixed, np.exp(mixed[:, -1, 0]) * PER_MEGAMETRE)
 
-    def spread_out(order: Floats, count: int) -> Floats:
+    def spread_out(order: Ints, count: int) -> Ints:
         chosen = order[((np.arange(count) + 0.5) * len(order) / count).astype(int)]
         return np.tile(np.unique(chosen)[:, None], len(columns))
 

@@ -27,7 +27,6 @@ COLUMNS = {
     "wind_u": (-80.0, 80.0),
     "wind_v": (-80.0, 80.0),
     "omega": (-50.0, 50.0),
-    "pm25": _MASS,
     "sulfate": _MASS,
     "nitrate": _MASS,
     "ammonium": _MASS,
@@ -134,7 +133,7 @@ def _hourly_rows(table: Table, time: Floats, values: Floats) -> Ints:
         raise InputError(f"the time on line {line} is between two hours; the table must be hourly")
     repeated = np.diff(hours.round(), prepend=-1) == 0
     for row in np.flatnonzero(repeated):
-        if not np.array_equal(*values[order[row - 1 : row + 1]], equal_nan=True):
+        if not np.array_equal(values[order[row - 1]], values[order[row]], equal_nan=True):
             first, second = table.lines[order[row - 1 : row + 1]]
             raise InputError(f"lines {first} and {second} have the same time and other values")
-    return order[~repeated]
+    return np.asarray(order[~repeated])

@@ -40,7 +40,6 @@ def series_of_table(path: Path, settings: TableSettings) -> tuple[SurfaceSeries,
             omega=column["omega"],
         ),
         measured=np.column_stack([column[name] for name in COMPONENTS]),
-        pm25=column["pm25"],
         zoned=table.zoned,
     )
     notes = list(table.notes)
@@ -71,7 +70,6 @@ def series_of_archive(config: Config) -> SurfaceSeries:
         stated_humidity=lowest("relative_humidity"),
         weather=lowest("weather").astype(np.float64),
         measured=np.column_stack(measured),
-        pm25=np.full(len(hours), np.nan),
     )
 
 

@@ -51,7 +51,7 @@ def run(context: Context) -> Composition:
     excess = on_levels(excess[:, None], context.height)
     ground_spread = PRIOR_SPREAD if raw.prior else np.array(raw.spread)
     spread = _blended(ground_spread, PRIOR_SPREAD, near) * widening(excess)
-    weight = np.zeros(extinction.shape)
+    weight: Floats = np.zeros(extinction.shape)
     if found := ground_correction(context, raw, spread[0, 0]):
         limit = np.maximum(1 + near[..., 0] * (found.ammonium_limit - 1), raw.ammonium_limit)
         mass = balanced(mass * found.ratio**near, limit)

@@ -60,7 +60,7 @@ def run(context: Context) -> RawComposition:
 
 def current_model(folders: Sequence[Path]) -> tuple[ComponentModel, list[str]]:
     """Return the first sound model in these folders, else the shipped one, and others' faults."""
-    rejected = []
+    rejected: list[str] = []
     for folder in folders:
         try:
             return load_model(folder), rejected

@@ -19,23 +19,24 @@ def run(context: Context) -> SpeciationSample:
     """Return the measurements that closed in this hour, with the prediction for their span."""
     if not context.config.components.use_speciation or not context.records:
         raise UnavailableError("no speciation is in use")
-    now, air = context.require(RawComposition), context.require(Air)
-    hours = {start: raw for start, raw in context.history(RawComposition) if raw.model == now.model}
+    air, seen = context.require(Air), context.history(RawComposition)
+    model = seen[-1][1].model if seen else ""
+    hours = {s: raw for s, raw in seen if raw.model == model and np.isfinite(raw.extinction[0])}
     measured, predicted = np.full((2, len(COMPONENTS)), np.nan)
     for index, name in enumerate(COMPONENTS):
         means = hourly_means(context, name, air)
-        pairs = np.array(
-            [
-                (value, _at_ground(context, hours[start])[index])
-                for start, value in zip(means.hours.tolist(), means.values, strict=True)
-                if start in hours and np.isfinite(hours[start].extinction[0])
-            ]
-        )
-        if len(pairs):
-            measured[index], predicted[index] = pairs.mean(axis=0)
+        paired = np.isin(means.hours, list(hours))
+        if paired.any():
+            ground = [_at_ground(context, hours[start]) for start in means.hours[paired].tolist()]
+            measured[index], predicted[index] = (
+                means.values[paired].mean(),
+                np.mean(ground, 0)[index],
+            )
+        elif len(means.values):
+            measured[index] = means.values.mean()
     if np.isnan(measured).all():
         raise UnavailableError("no component was measured")
-    return SpeciationSample(measured=measured, predicted=predicted, model=now.model)
+    return SpeciationSample(measured=measured, predicted=predicted, model=model)
 
 
 def ground_correction(context: Context, raw: RawComposition, spread: Floats) -> Correction | None:
@@ -43,12 +44,14 @@ def ground_correction(context: Context, raw: RawComposition, spread: Floats) -> 
     predicted, measured = np.full((2, MEMORY_HOURS + 1, len(COMPONENTS)), np.nan)
     for start, sample in context.history(SpeciationSample):
         age = (context.start - start) // HOUR
-        if sample.model == raw.model and 0 <= age <= MEMORY_HOURS:
-            predicted[-1 - age], measured[-1 - age] = sample.predicted, sample.measured
+        if 0 <= age <= MEMORY_HOURS:
+            measured[-1 - age] = sample.measured
+            predicted[-1 - age] = sample.predicted if sample.model == raw.model else np.nan
     if np.isnan(measured).all():
         return None
     predicted[-1] = np.where(np.isnan(predicted[-1]), _at_ground(context, raw), predicted[-1])
-    found = correction(predicted, measured, spread)
+    newest = int(np.isfinite(measured[::-1]).any(axis=1).argmax())
+    found = correction(predicted, measured, spread, delay_hours=newest)
     return Correction(**{name: values[-1] for name, values in vars(found).items()})
 
 

@@ -69,11 +69,5 @@ def dried(extinction: Floats, relative_humidity: ArrayLike, composition: Floats)
     return extinction_of(closed(composition, extinction, relative_humidity))
 
 
-def share_within(mass: Floats, total: Floats) -> Floats:
-    """Return the factor, at most 1, that keeps the masses' sum within a total; 1 if that is NaN."""
-    found = mass.sum(axis=-1)
-    return np.divide(np.maximum(total, 0.0), found, out=np.ones_like(found), where=found > total)
-
-
 def _inorganic(mass: Floats) -> Floats:
     return mass[..., SULFATE] + mass[..., NITRATE] + mass[..., AMMONIUM]

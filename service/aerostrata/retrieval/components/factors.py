@@ -19,6 +19,8 @@ MIN_HOURS = 72
 WINDOW_DAYS = 30
 # Below 2 Mm-1, a lidar's extinction is mostly its own error.
 _MIN_EXTINCTION = 2e-6
+# The weight of correlation beside RMSE in each least-squares seed.
+_BLENDS = np.array([0.0, 0.9, 0.99, 1.0])
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Fit:
     extinction: Floats
     relative_humidity: Floats
     #: What a squared log departure from the common scale costs, as a squared relative error.
-    penalty: float = 0.05
+    penalty: float = 0.3
 
     def residuals(self, logs: Floats) -> Floats:
         """Return (..., 2, term): the terms whose squares sum to each objective."""
@@ -70,7 +72,7 @@ def scale_factors(
 
 
 def pareto_front(
-    fit: Fit, *, population: int = 16, generations: int = 3, seeded: bool = True, seed: int = 0
+    fit: Fit, *, population: int = 31, generations: int = 3, seeded: bool = True, seed: int = 0
 ) -> tuple[Floats, Floats]:
     """Return the log factors and the objectives of the front that NSGA-II finds.
 
@@ -92,19 +94,22 @@ def pareto_front(
 
 
 def _least_squares_front(fit: Fit, size: int, *, iterations: int = 4, step: float = 1e-4) -> Floats:
-    """Return points along the front: Gauss-Newton minima of three blends, and points between."""
-    blend = np.array([0.0, 0.5, 0.98])
-    weights = np.sqrt(np.column_stack([1 - blend, blend]))[:, None, :, None]
-    probes = np.vstack([np.zeros(len(COMPONENTS)), step * np.eye(len(COMPONENTS))])
+    """Return points along the front: Gauss-Newton minima of a few blends, and points between."""
+    count, edge = len(COMPONENTS), np.log(BOUND)
+    weights = np.sqrt(np.column_stack([1 - _BLENDS, _BLENDS]))[:, None, :, None]
+    probes = np.vstack([np.zeros(count), step * np.eye(count)])
     scale = fit.extinction.sum() / extinction_of(fit.mass, fit.relative_humidity).sum()
-    logs = np.full((len(blend), len(COMPONENTS)), np.log(scale))
+    logs = np.full((len(_BLENDS), count), np.clip(np.log(scale), -edge, edge))
     for _ in range(iterations):
-        terms = (weights * fit.residuals(logs[:, None] + probes)).reshape(*weights.shape[:1], 6, -1)
+        terms = (weights * fit.residuals(logs[:, None] + probes)).reshape(len(logs), count + 1, -1)
         slopes = (terms[:, 1:] - terms[:, :1]) / step
-        change = np.linalg.solve(slopes @ slopes.mT, slopes @ terms[:, :1].mT)
-        logs = np.clip(logs - change[..., 0], -np.log(BOUND), np.log(BOUND))
-    along = np.linspace(0, 2, size)
-    return np.column_stack([np.interp(along, [0, 1, 2], column) for column in logs.T])
+        curvature = slopes @ slopes.mT + 1e-9 * np.eye(count)
+        logs -= np.linalg.solve(curvature, slopes @ terms[:, :1].mT)[..., 0]
+        # Correlation alone leaves the common scale nearly free: slide it back inside the bounds.
+        logs -= np.maximum(logs.max(axis=1, keepdims=True) - edge, 0)
+        logs = np.minimum(logs + np.maximum(-edge - logs.min(axis=1, keepdims=True), 0), edge)
+    along, nodes = np.linspace(0, len(logs) - 1, size), np.arange(len(logs))
+    return np.column_stack([np.interp(along, nodes, column) for column in logs.T])
 
 
 def _standardised(values: Floats) -> Floats:

@@ -10,13 +10,20 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationErro
 from aerostrata.arrays import Floats
 from aerostrata.model_store import Model, ModelError, run_network
 from aerostrata.retrieval.components.chemistry import COMPONENTS, balanced
-from aerostrata.retrieval.components.features import FEATURES, PER_MEGAMETRE, WINDOW_HOURS
+from aerostrata.retrieval.components.features import (
+    FEATURES,
+    PER_MEGAMETRE,
+    WEATHER,
+    WINDOW_HOURS,
+    without,
+)
 
 NETWORK_FILE = "network.onnx"
 
 #: Relative standard deviation of each component where the model was not trained. These make the
-#: shipped model's 95 % intervals hold in the training period of ARM SGP, which it never saw.
-PRIOR_SPREAD = np.array([0.6, 2.0, 1.0, 0.8, 0.5])
+#: shipped model's 95 % intervals hold in the training period of ARM SGP, which it never saw. None
+#: is under 0.8: a share that was twice too high there may be as much too low somewhere else.
+PRIOR_SPREAD = np.array([0.8, 3.0, 1.0, 0.8, 0.8])
 
 _BATCH = 1024
 
@@ -128,11 +135,20 @@ class ComponentModel:
 
         The network gives mass per extinction, so clean air gives zero however it was trained.
         """
-        batches = np.array_split(windows, len(windows) // _BATCH + 1)
-        inputs = ({"window": self.scaling.inputs(batch)} for batch in batches)
-        yields = np.concatenate([run_network(self.network, batch)[0] for batch in inputs])
+        yields = self._yields(windows)
+        # Of weather that it never met the network knows nothing: its answer without any is safer.
+        strangeness = self.scaling.excess(without(windows[:, -1], FEATURES[:1]))
+        if (strange := strangeness > 0).any():
+            plain = self._yields(without(windows[strange], WEATHER))
+            trust = np.exp(-2 * strangeness[strange, None])
+            yields[strange] = yields[strange] ** trust * plain ** (1 - trust)
         mass = yields * (dry_extinction / PER_MEGAMETRE)[:, None]
         return balanced(mass, self.card.ammonium_limit)
+
+    def _yields(self, windows: Floats) -> Floats:
+        batches = np.array_split(windows, len(windows) // _BATCH + 1)
+        inputs = ({"window": self.scaling.inputs(batch)} for batch in batches)
+        return np.concatenate([run_network(self.network, batch)[0] for batch in inputs])
 
 
 def widening(excess: Floats) -> Floats:

@@ -10,7 +10,6 @@ from aerostrata.retrieval.components.chemistry import (
     closed,
     dried,
     reconciled,
-    share_within,
 )
 
 #: The paper's ten layers up to 3 km, and three more for what is carried above them.
@@ -85,14 +84,17 @@ def apportioned(
     `spread` is each component's relative error. The total's error is shared in proportion to the
     masses, or in clean air to the `typical` ones.
     """
-    mass = mass * share_within(mass, total)[..., None]
+    found = mass.sum(axis=-1)
+    mass = mass * np.divide(total, found, out=np.ones_like(found), where=found > total)[..., None]
     padded = mass + 1e-6 * typical / typical.sum(axis=-1, keepdims=True)
     shares = padded / padded.sum(axis=-1, keepdims=True)
     identified = mass.sum(axis=-1)
     rest = np.maximum(total - identified, 0.0)
+    # A part cannot be less certain than its whole allows.
+    own = np.minimum(spread * mass, total[..., None] / 2)
     return Parts(
         mass=mass,
-        uncertainty=np.hypot(spread * mass, shares * total_uncertainty[..., None]),
+        uncertainty=np.hypot(own, shares * total_uncertainty[..., None]),
         unidentified=rest,
         unidentified_uncertainty=np.hypot(
             _CLOSURE_ERROR * identified, total_uncertainty * (rest + 1e-6) / (total + 1e-6)

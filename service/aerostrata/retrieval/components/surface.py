@@ -13,7 +13,6 @@ from aerostrata.retrieval.components.chemistry import (
     closed,
     dried,
     reconciled,
-    share_within,
 )
 from aerostrata.retrieval.components.factors import WINDOW_DAYS, scale_factors
 from aerostrata.retrieval.components.features import (
@@ -46,9 +45,8 @@ class SurfaceSeries:
     stated_humidity: Floats
     #: (hour, weather), from `weather_features`.
     weather: Floats
-    #: (hour, component) and (hour), in ug m-3.
+    #: (hour, component), in ug m-3.
     measured: Floats
-    pm25: Floats
     #: False if the times are a wall clock's, in an unknown zone.
     zoned: bool = True
 
@@ -70,7 +68,8 @@ class SurfaceSeries:
         """Return the relative standard deviation that humidity adds to dry extinction."""
         error = np.where(np.isnan(self.stated_humidity), _ASSUMED_HUMIDITY[1], _HUMIDITY_ERROR)
         low, high = (dried(np.array(1e-4), self.humidity + e, composition) for e in (error, -error))
-        return np.hypot(np.log(high / low) / 2, _FOG_ERROR * (self.humidity > MAX_HUMIDITY))
+        foggy = self.humidity > MAX_HUMIDITY
+        return np.asarray(np.hypot(np.log(high / low) / 2, _FOG_ERROR * foggy))
 
     def windows(self, composition: Floats) -> Floats:
         """Return each hour's trailing window of features."""
@@ -120,14 +119,14 @@ def estimate(
     """
     composition = np.array(model.card.mean_mass)
     excess = model.scaling.excess(series.windows(composition)[:, -1])
-    spread = model.spread * widening(excess)[:, None]
+    spread: Floats = model.spread * widening(excess)[:, None]
     if delay_hours is not None:
         found = correction(mass, series.measured, spread, delay_hours=delay_hours)
         limit = np.maximum(found.ammonium_limit, model.card.ammonium_limit)
         mass, spread = balanced(mass * found.ratio, limit), found.spread
     noise = _EXTINCTION_NOISE / np.maximum(series.extinction, TRACE_EXTINCTION)
     spread = np.hypot(spread, np.hypot(noise, series.drying_error(composition))[:, None])
-    return Estimate(mass * share_within(mass, series.pm25)[:, None], spread * mass)
+    return Estimate(mass, spread * mass)
 
 
 def predict(

@@ -1,1 +1,17 @@
-"""Experiments on the composition."""
+"""`aerostrata validate components`: two real sites at the ground, and simulated profiles."""
+
+from aerostrata.errors import MissingExtraError
+from aerostrata.validation.report import Setup, Table
+
+
+def run(setup: Setup) -> list[Table]:
+    """Return the simulated tables, after the real ones if the sample files are there."""
+    from aerostrata.validation.components import aloft
+
+    if setup.data is None:
+        return aloft.tables(quick=setup.quick)
+    try:
+        from aerostrata.validation.components import sites
+    except ModuleNotFoundError:
+        raise MissingExtraError("validating the components on real data", "train") from None
+    return [*sites.tables(setup.data, quick=setup.quick), *aloft.tables(quick=setup.quick)]

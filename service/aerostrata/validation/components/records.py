@@ -15,7 +15,7 @@ OKLAHOMA_TEST_FROM = pd.Timestamp("2020-04-04T19:00Z").timestamp()
 
 
 def tunghai(data: Path) -> SurfaceSeries:
-    """Return Taichung, 2020-21. Its extinction is taken as dry; its PM2.5 is left out."""
+    """Return Taichung, 2020-21. Its extinction is taken as dry."""
     folder = data / "ground" / "speciation" / "tunghai"
     ions, optics = (_numbers(folder / name) for name in ("EPB.csv", "IMPACT.csv"))
     frame = ions.join(optics).tz_localize(TUNGHAI_ZONE).asfreq("h")
@@ -59,5 +59,4 @@ def _series(extinction: pd.Series, weather: np.ndarray, measured: pd.DataFrame) 
         stated_humidity=np.zeros(len(time)),
         weather=weather,
         measured=measured.to_numpy(),
-        pm25=np.full(len(time), np.nan),
     )
