@@ -89,6 +89,11 @@ def _total(context: Context, parallel: Signal, cross: Signal) -> Signal | None:
     )
 
 
+def lacks_weather(context: Context) -> bool:
+    """Whether the density of air is mostly the standard atmosphere's."""
+    return bool((context.require(Air).flags & Quality.STANDARD_ATMOSPHERE > 0).mean() > 0.5)
+
+
 def beam_of(context: Context, signal: Signal, zenith_deg: float) -> Beam:
     """Return all of a signal's profiles as one beam through the hour's air."""
     air = context.require(Air)
@@ -101,7 +106,7 @@ def beam_of(context: Context, signal: Signal, zenith_deg: float) -> Beam:
         emission_nm=signal.emission_nm,
         wavelength_nm=signal.wavelength_nm,
         zenith_deg=zenith_deg,
-        density_drift=_DENSITY_DRIFT[bool((air.flags & Quality.STANDARD_ATMOSPHERE).mean() > 0.5)],
+        density_drift=_DENSITY_DRIFT[lacks_weather(context)],
     )
 
 

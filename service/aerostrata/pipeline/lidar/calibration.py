@@ -68,5 +68,5 @@ def _relative(estimate: Estimate | None) -> tuple[float, float]:
 def _overlap(found: Inversion, beam: Beam) -> Floats | None:
     if found.raman is None:
         return None
-    rows = found.raman.overlap, found.raman.overlap_uncertainty
+    rows = found.raman.overlap, found.raman.overlap_uncertainty, found.raman.density
     return np.array([np.interp(OVERLAP_RANGE_M, beam.range_m, row) for row in rows], np.float32)

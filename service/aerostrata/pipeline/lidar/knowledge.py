@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from aerostrata.pipeline.context import Context
-from aerostrata.pipeline.lidar.beams import Line
+from aerostrata.pipeline.lidar.beams import Line, lacks_weather
 from aerostrata.pipeline.lidar.overlap import stored_overlap, tracked_overlap
 from aerostrata.pipeline.results.column import ColumnOptics
 from aerostrata.pipeline.results.lidar import Calibration, CalibrationSample, Signals
@@ -16,7 +16,7 @@ from aerostrata.retrieval.lidar.tracking import track
 from aerostrata.times import DAY, HOUR
 
 # A night's lidar ratio that is less sure than this says no more than the default.
-_USEFUL_LIDAR_RATIO = 0.45
+_USEFUL_LIDAR_RATIO_SR = 24.0
 # Relative difference between lidar ratios at wavelengths a factor e apart.
 _SPECTRAL_CHANGE = 0.25
 # Relative change of optical depth between a photometer's measurement and an hour later.
@@ -75,7 +75,7 @@ def tracked_knowledge(context: Context, line: Line) -> tuple[Knowledge, dict[str
         known = replace(known, channel_ratio=_tracked(pairs, DAY, 0.02))
     if overlap := stored_overlap(context, instrument, line.wavelength_nm):
         known, sources["overlap"] = replace(known, overlap=overlap), "calibration"
-    elif overlap := tracked_overlap(samples):
+    elif overlap := tracked_overlap(samples, with_density=lacks_weather(context)):
         known, sources["overlap"] = replace(known, overlap=overlap), "recent nights"
     return known, sources
 
@@ -85,11 +85,11 @@ def _night_lidar_ratio(samples: list[tuple[int, CalibrationSample]], line: Line)
     nights = []
     for age, sample in samples:
         value, error = sample.lidar_ratio
-        if error < _USEFUL_LIDAR_RATIO:
-            spectral = (
-                _SPECTRAL_CHANGE * abs(np.log(sample.wavelength_nm / line.wavelength_nm)) ** 0.5
-            )
-            nights.append((age, (value, float(np.hypot(error, spectral)))))
+        if value * error < _USEFUL_LIDAR_RATIO_SR:
+            apart = abs(np.log(sample.wavelength_nm / line.wavelength_nm))
+            # Weights from each sample's own relative error would favour the high ones.
+            error *= value / DEFAULT_LIDAR_RATIO.value
+            nights.append((age, (value, float(np.hypot(error, _SPECTRAL_CHANGE * apart**0.5)))))
     ratio = _tracked(nights, 0.5 * DAY, 0.15)
     return ratio and Estimate(ratio.value, min(ratio.uncertainty, 0.45 * ratio.value))
 

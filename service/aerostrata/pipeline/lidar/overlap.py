@@ -53,13 +53,20 @@ def stored_overlap(context: Context, instrument: str, wavelength_nm: float) -> O
     return None
 
 
-def tracked_overlap(samples: Sequence[tuple[int, CalibrationSample]]) -> Overlap | None:
-    """Return the overlap function from samples and their ages in seconds; None without any."""
+def tracked_overlap(
+    samples: Sequence[tuple[int, CalibrationSample]], *, with_density: bool = False
+) -> Overlap | None:
+    """Return the overlap function from samples and their ages in seconds; None without any.
+
+    A station without weather files takes it `with_density`, so that the nights also mend the
+    standard atmosphere's error, which bends an elastic signal in the same way.
+    """
     measured = [(age, sample.overlap) for age, sample in samples if sample.overlap is not None]
     if not measured:
         return None
     ages, rows = (np.array(column, np.float64) for column in zip(*measured, strict=True))
-    value, spread = track(ages, rows[:, 0], rows[:, 1], memory_s=DAY, daily_drift=0.0)
+    shape = rows[:, 0] * rows[:, 2] if with_density else rows[:, 0]
+    value, spread = track(ages, shape, rows[:, 1], memory_s=DAY, daily_drift=0.0)
     value[np.isfinite(rows[:, 0]).mean(axis=0) < 0.3] = np.nan
     return Overlap(value, spread)
 

@@ -16,7 +16,7 @@ from aerostrata.pipeline.results.lidar import RecorderFit, Signal
 from aerostrata.retrieval.lidar import recorder
 from aerostrata.retrieval.lidar.background import background
 from aerostrata.retrieval.lidar.gridding import scatter_variance, to_levels
-from aerostrata.retrieval.lidar.windows import integral
+from aerostrata.retrieval.lidar.windows import integral, window_mean
 
 # The share of time that a lone counter may be dead, if its dead time is known and if it is not.
 _BUSY_KNOWN, _BUSY_ASSUMED = 0.6, 0.2
@@ -159,10 +159,14 @@ def _counted(
     rate, range_m = rate[:, near], range_m[near]
     value = geometry.levels((rate - sky) * range_m**2, range_m)
     square = geometry.square()
-    # Each record's noise follows its own counts; the least is that of a tenth of a count.
+    # Noise follows each level's own counts, or its neighbours' where they are too few to tell.
     exposure = traces.exposure_s(geometry.raw, detector.photon)
     exposure = exposure * np.diff(np.sqrt(square[:, :2])) / (range_m[1] - range_m[0])
-    level_rate = np.maximum(value / square + sky, 0.1 / exposure)
+    level_rate = value / square + sky
+    sparse = np.maximum(window_mean(level_rate, -4, 4), 0.1 / exposure)
+    level_rate = np.where(
+        level_rate * exposure < 20, np.maximum(sparse, level_rate / 2), level_rate
+    )
     busy = level_rate * dead_time_s / (1 + level_rate * dead_time_s)
     # Nearer than a saturated level, a counter may be paralysed and read low.
     early = (busy > most_busy) & (square < 1000.0**2)

@@ -113,7 +113,8 @@ class CalibrationSample(Record):
     #: The `scale_id` of the elastic signal, and of the Raman one.
     elastic_id: str
     raman_id: str
-    #: (2, range) on `OVERLAP_RANGE_M`: the overlap function and its uncertainty.
+    #: (3, range) on `OVERLAP_RANGE_M`: the overlap function, its uncertainty, and the air's true
+    #: density over the assumed one.
     overlap: Floats | None
 
 

@@ -34,8 +34,10 @@ DEFAULT_LIDAR_RATIO = Estimate(50.0, 17.0)
 _BEYOND_KNEE = 1.5
 #: A column that ends lower may miss particles that a photometer sees.
 _WHOLE_COLUMN_M = 5000.0
+#: How far one layer's lidar ratio may lie from the column's.
+_LAYERS_DIFFER_SR = 12.0
 #: Particle backscatter (m-1 sr-1) that rules a level out as a reference.
-_TURBID = 5e-8
+_TURBID = 3e-8
 #: Unless told otherwise, no telescope is trusted nearer than this (m).
 _NEAREST_M = 150.0
 
@@ -84,7 +86,10 @@ def invert_together(lines: Sequence[tuple[Beam, Beam | None, Knowledge]]) -> lis
     for elastic, raman, known in reversed(lines):
         found.insert(0, invert(elastic, raman, known, turbid))
         particles = found[0].particles
-        turbid |= particles.backscatter - 2 * particles.backscatter_uncertainty > _TURBID
+        turbid |= (
+            particles.backscatter - particles.backscatter_noise - particles.backscatter_uncertainty
+            > _TURBID
+        )
         if found[0].method == "forward" and known.constant:
             # An upward solution grows too unsure to publish just where the layer is thickest.
             turbid |= elastic.ratio - 3 * elastic.ratio_noise > 3 * known.constant.value
@@ -178,6 +183,7 @@ def _try_raman(
     bottom = span.start - int(np.logical_and.accumulate(lit[: span.start][::-1]).sum())
     # A telescope that needs a long way to see the beam is slow to see the last of it, too.
     tail = min(0.1 * (full / 1500) ** 2, 0.15) * (1.0 if known.full_overlap_m is None else 0.5)
+    spread = float(np.hypot(known.lidar_ratio.uncertainty, _LAYERS_DIFFER_SR))
     solution = raman_optics(
         elastic,
         raman,
@@ -185,9 +191,7 @@ def _try_raman(
         anchor,
         full_overlap_m=full,
         overlap_tail=tail,
-        settings=replace(
-            known.raman, prior=replace(known.raman.prior, value=known.lidar_ratio.value)
-        ),
+        settings=replace(known.raman, prior=Estimate(known.lidar_ratio.value, spread)),
     )
     return solution, reference
 

@@ -31,7 +31,7 @@ class RamanSettings:
     knot_m: float = 150.0
     #: Typical change of the lidar ratio over a kilometre, in sr.
     roughness_sr: float = 12.0
-    prior: Estimate = Estimate(50.0, 25.0)  # noqa: RUF009
+    prior: Estimate = Estimate(50.0, 20.0)  # noqa: RUF009
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +42,8 @@ class RamanSolution:
     #: On all levels: the Raman signal over that which full overlap would give.
     overlap: Floats
     overlap_uncertainty: Floats
+    #: On all levels: how the true density of air departs from the assumed one with height.
+    density: Floats
     #: The elastic channel's lidar constant over the Raman channel's.
     channel_ratio: Estimate
     #: The backscatter-weighted lidar ratio of the fitted levels.
@@ -205,6 +207,7 @@ def _with_errors(
         particles=particles,
         overlap=np.pad(state.overlap, outside, constant_values=(np.nan, 1)),
         overlap_uncertainty=np.pad(overlap_error, outside),
+        density=np.pad(np.exp(fit.log_density), (span.start + below, outside[1]), "edge"),
         channel_ratio=state.channel_ratio,
         mean_lidar_ratio=Estimate(mean, float(mean_error)),
     )

@@ -35,7 +35,7 @@ def find_reference(
 
     A window passes if its signal over that of clean air is known to `max_noise`, has no slope
     and no structure beyond its noise, and is not undercut by air nearby, which would show that it
-    lies inside a layer. Of windows that are equally clean, the most precise one is taken. Levels
+    lies inside a layer. Of windows that are equally clean, the surest is taken. Levels
     are `turbid` where a longer wavelength, which shows particles far better, has found some.
     """
     first = max(span.start, int(np.searchsorted(beam.height_m, lowest_m * 0.6)))
@@ -69,18 +69,20 @@ def find_reference(
     # A faint layer changes the ratio little in the ultraviolet, so the margin must be narrow.
     passes &= mean <= (mean + 2.5 * error)[passes].min() * 1.003
     misfit = np.maximum(np.abs(change) - change_error, 0) / 4
-    cost = np.where(passes, np.hypot(error, misfit) / np.where(passes, mean, 1), np.inf)
-    best = int(np.argmin(cost))
-    # The most precise window tends to start just where the particles become too faint to see.
-    chosen = slice(int(start[best] + (stop[best] - start[best]) // 6), int(stop[best]))
-    levels = slice(first + chosen.start, first + chosen.stop)
-    unseen = _unseen_backscatter(beam.height_m[levels].mean(), beam.emission_nm)
+    # Weights favour a window's lower part.
+    centre = first + (start + (stop - start) // 3).astype(int)
+    unseen = _unseen_backscatter(beam.height_m[centre], beam.emission_nm)
     # A shallow window may be a well-mixed layer whose loss of light just hides its slope.
-    unseen *= 3 if stop[best] - start[best] == widths[0] else 1
-    share = unseen / beam.molecular_backscatter[levels].mean()
+    unseen *= np.where(stop - start == widths[0], 2, 1) / beam.molecular_backscatter[centre]
+    uncertainty = np.hypot(
+        1.4 * np.hypot(error, misfit) / np.where(passes, mean, 1), unseen + 0.003
+    )
+    best = int(np.argmin(np.where(passes, uncertainty, np.inf)))
+    # The best window tends to start just where the particles become too faint to see.
+    chosen = slice(int(start[best] + (stop[best] - start[best]) // 6), int(stop[best]))
     weights = weights[chosen] / weights[chosen].sum()
-    uncertainty = float(np.hypot(1.4 * cost[best], share + 0.003))
-    return Reference(levels, weights, float(ratio[chosen] @ weights), uncertainty)
+    levels = slice(first + chosen.start, first + chosen.stop)
+    return Reference(levels, weights, float(ratio[chosen] @ weights), float(uncertainty[best]))
 
 
 def _window_fits(y: Floats, weights: Floats, width: int) -> Floats:
@@ -104,6 +106,6 @@ def _window_fits(y: Floats, weights: Floats, width: int) -> Floats:
     return np.stack([start, start + width, mean, error, slope * width, change_error, scatter])
 
 
-def _unseen_backscatter(height_m: float, wavelength_nm: float) -> float:
+def _unseen_backscatter(height_m: Floats, wavelength_nm: float) -> Floats:
     """Return the particle backscatter (m-1 sr-1) that seemingly clean air may still hold."""
-    return float((1e-8 + 1e-7 * np.exp((3000 - height_m) / 1500)) * 532 / wavelength_nm)
+    return np.asarray((1e-8 + 1e-7 * np.exp((3000 - height_m) / 1500)) * 532 / wavelength_nm)

@@ -60,8 +60,8 @@ def screen(
     """
     height, ratio, noise = beam.height_m, beam.ratio, beam.ratio_noise
     depth = beam.levels(120)
-    trailing = window_mean(ratio, 1 - depth, 0) + 2 * noise / np.sqrt(depth)
-    trailing = np.maximum(trailing, noise / np.sqrt(depth))
+    trailing, variance = window_mean(np.stack([ratio, noise**2]), 1 - depth, 0)
+    trailing = np.maximum(trailing, -np.sqrt(variance / depth)) + 2 * np.sqrt(variance / depth)
     seen = np.where(height >= overlap_m + 60, trailing, np.nan)
     seen = np.where((height >= overlap_m) & (height < overlap_m + 60), ratio + 2 * noise, seen)
     near_floor, deep_floor = (minimum_below(seen, beam.levels(m)) for m in (450, 1500))
@@ -73,7 +73,8 @@ def screen(
     icy = limit < 3e-6
     floor = np.maximum(np.where(icy, deep_floor, near_floor), 1e-100)
     # Ice clouds are deep and faint: they may show only in a mean over some levels.
-    deep = window_mean(ratio, 0, 2 * depth - 1) - 4.5 * noise / np.sqrt(2 * depth)
+    deep, variance = window_mean(np.stack([ratio, noise**2]), 0, 2 * depth - 1)
+    deep -= 5 * np.sqrt(variance / (2 * depth)) + 0 * shifted(ratio, 2 * depth - 1)
     surely = np.where(icy & (ratio > floor), np.fmax(surely, deep), surely)
     unit = beam.molecular_backscatter if calibrated else _usual_backscatter(beam) / floor
     contrast = 1.3 + 0.7 * limit / thresholds.cloud_backscatter

@@ -13,6 +13,9 @@ from aerostrata.arrays import Floats
 from aerostrata.retrieval.lidar.beam import Estimate
 from aerostrata.retrieval.lidar.windows import integral
 
+_TAIL_POWERS = np.array([2, 4])
+_WALK_KM = 0.3
+
 
 @dataclass(frozen=True)
 class SlopeFit:
@@ -25,6 +28,8 @@ class SlopeFit:
     log_signal: Floats
     log_overlap: Floats
     log_overlap_error: Floats
+    #: The part that is the air's true density over the assumed one.
+    log_density: Floats
 
 
 @dataclass(frozen=True)
@@ -53,15 +58,16 @@ class SlopeProblem:
 
         The lidar ratio's prior is a first-order autoregression that changes by `roughness_sr` in
         a kilometre. Air density errs by `drift` in a kilometre, steadily and at random. Light
-        missing from the overlap, `overlap_tail` at the first range, falls with range squared.
+        missing from the overlap, `overlap_tail` at the first range, falls as a power of range.
         """
         distance = range_m - range_m[0]
         knot_m = max(knot_m, float(distance[1]))
         position = distance / knot_m
         tents = np.maximum(1 - np.abs(position[:, None] - np.arange(np.ceil(position[-1]) + 1)), 0)
         km = distance / 1000
-        tail = -overlap_tail * (range_m[0] / range_m) ** 2
-        walk = drift * np.clip(km[:, None] - np.arange(km[-1]), 0, 1)
+        tail = -overlap_tail * (range_m[0] / range_m[:, None]) ** _TAIL_POWERS / np.sqrt(2)
+        steps = km[:, None] / _WALK_KM - np.arange(km[-1] / _WALK_KM)
+        walk = drift * np.sqrt(_WALK_KM) * np.clip(steps, 0, 1)
         nuisances = np.column_stack([np.ones(len(km)), tail, drift * km, walk])
 
         knots = tents.shape[1]
@@ -78,6 +84,8 @@ class SlopeProblem:
         design = np.column_stack([-integral(self.tents.T * paths, 1).T, self.nuisances])
         state = np.zeros(design.shape[1])
         state[:knots], state[knots] = self.prior_sr, log_signal[0]
+        # Overlap can only lose light.
+        state[knots + 1 : knots + 1 + len(_TAIL_POWERS)] = 0.5
         # No detector follows the lidar equation to better than a part in a thousand.
         weight = 1 / np.hypot(noise, 1e-3)
         residual, weighted = (log_signal - design @ state) * weight, design * weight[:, None]
@@ -85,11 +93,12 @@ class SlopeProblem:
         step = root @ (root.T @ (weighted.T @ residual))
         state += step
         root *= np.sqrt(max(1.0, float(np.mean((residual - weighted @ step) ** 2))))
-        tail = self.nuisances[:, 1]
+        tail = slice(knots + 1, knots + 1 + len(_TAIL_POWERS))
         return SlopeFit(
             lidar_ratio=self.tents @ state[:knots],
             errors=self.tents @ root[:knots],
             log_signal=design @ state,
-            log_overlap=tail * state[knots + 1],
-            log_overlap_error=np.abs(tail) * np.linalg.norm(root[knots + 1]),
+            log_overlap=design[:, tail] @ state[tail],
+            log_overlap_error=np.linalg.norm(design[:, tail] @ root[tail], axis=1),
+            log_density=design[:, tail.stop :] @ state[tail.stop :],
         )
