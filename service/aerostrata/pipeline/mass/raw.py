@@ -16,11 +16,14 @@ from aerostrata.pipeline.results.mass import AerosolMixture, RawMass
 from aerostrata.pipeline.results.optional_channels import Humidity
 from aerostrata.retrieval.aerosol_type.end_members import GREEN_NM, Preset
 from aerostrata.retrieval.mass.conversion import QUANTITIES, Mixture, as_pollution, to_mass
-from aerostrata.retrieval.mass.profiles import without_negatives
+from aerostrata.retrieval.mass.profiles import running_sum, without_negatives
 
 _HIGH_HUMIDITY = 90.0
 #: Of the marine boundary layer, in %: its mean and standard deviation.
 _MARINE_HUMIDITY = (80.0, 12.0)
+#: The same within `_CLOUD_REACH_M` of cloud or fog.
+_NEAR_CLOUD_HUMIDITY = (93.0, 10.0)
+_CLOUD_REACH_M = 150.0
 #: Negative noise cancels positive noise within this distance.
 _NOISE_REACH_M = 750.0
 #: Below this optical depth a photometer's Angstrom exponent is mostly error.
@@ -95,7 +98,7 @@ def _humidity_of_extinction(
     """Return the humidity, and its uncertainty, at which each level's extinction was measured.
 
     Extinction filled in from above still holds the water that it had there. Where humidity is
-    little more than a guess, sea spray shows that the air is damp.
+    little more than a guess, sea spray or a cloud close by shows that the air is damp.
     """
     humidity = context.require(Humidity)
     filled = source.flags & Quality.FILLED_BELOW_OVERLAP != 0
@@ -106,11 +109,13 @@ def _humidity_of_extinction(
         for values in (humidity.relative_humidity, humidity.uncertainty)
     )
     guessed = (humidity.flags & Quality.ASSUMED_HUMIDITY != 0) & (uncertainty > _MARINE_HUMIDITY[1])
-    moved = marine * guessed
-    return (
-        value + moved * (_MARINE_HUMIDITY[0] - value),
-        uncertainty + moved * (_MARINE_HUMIDITY[1] - uncertainty),
-    )
+    droplets = (source.flags & (Quality.CLOUD | Quality.FOG) != 0).astype(float)
+    near = running_sum(droplets, round(_CLOUD_REACH_M / context.config.products.height_step_m)) > 0
+    near = near | np.take_along_axis(near, level, -1)
+    for share, (mean, spread) in ((marine, _MARINE_HUMIDITY), (near, _NEAR_CLOUD_HUMIDITY)):
+        value = value + guessed * share * (mean - value)
+        uncertainty = uncertainty + guessed * share * (spread - uncertainty)
+    return value, uncertainty
 
 
 def _angstrom(context: Context, preset: Preset, assumed: Bools) -> Floats:

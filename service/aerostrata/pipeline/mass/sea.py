@@ -12,7 +12,7 @@ from aerostrata.pipeline.results.place import Place
 _BY_SETTING = {"inland": 0.0, "coastal": 0.5, "marine": 0.97}
 #: The share of sea around a station, and the probability that goes with it. Only on an ocean
 #: island is that enough without evidence: the air of most coasts is continental.
-_BY_SEA_SHARE = ((0.0, 0.5, 0.85, 0.95), (0.0, 0.25, 0.3, 0.75))
+_BY_SEA_SHARE = ((0.0, 0.25, 0.85, 0.95), (0.0, 0.25, 0.3, 0.75))
 _WITHOUT_POSITION = 0.05
 #: Sea spray thins out between these altitudes.
 _SPRAY_TOP_M = (1200.0, 2000.0)

@@ -15,8 +15,8 @@ from aerostrata.physics.aerosol_classes import AerosolClass
 from aerostrata.retrieval.aerosol_type.end_members import DUSTS, Preset
 from aerostrata.retrieval.aerosol_type.unmixing import Feature, covariance, misfit, unmix
 
-#: Standard deviation of a fraction that nothing measures.
-_OPEN_SPREAD = 0.5
+#: Standard deviation of a fraction that nothing measures, before it is held to the simplex.
+_OPEN_SPREAD = 1.0
 #: Between these probabilities the answer moves from continental to marine. A mean weighted by
 #: probability would be neither, and pollution's share of it would rule the mass.
 _MARINE_DECISION = (0.35, 0.65)

@@ -103,16 +103,17 @@ CLASSES = {
     "desert_dust": _DUST,
     "mineral_dust": _DUST,
     "marine": EndMember(
-        depolarization={532: 0.02},
-        depolarization_spread=0.015,
+        # Dried sea salt is not round (Floutsi et al. 2023).
+        depolarization={532: 0.03},
+        depolarization_spread=0.03,
         # Sea salt hardly fluoresces, whatever the filter.
         capacity=0.05e-4,
         capacity_spread=0.05e-4,
         lidar_ratio_sr=23,
         lidar_ratio_spread_sr=5,
         extinction_angstrom=0.3,
-        backscatter_angstrom=0.4,
-        angstrom_spread=0.3,
+        backscatter_angstrom=0.45,
+        angstrom_spread=0.4,
         efficiency_spread=0.45,
     ),
 }

@@ -31,12 +31,15 @@ def pollution_layer_height(
 ) -> tuple[Floats, Floats]:
     """Return the top of the pollution in each profile, and its uncertainty, in metres.
 
-    The top is where the mass, going up from its peak under `ceiling_m`, falls below half of that
-    peak; the uncertainty spans the levels for 40 and 60 %. There is none if the peak is under
-    `least_peak` ug m-3, or if a gap such as a cloud comes first.
+    The top is where the mass, going up from its peak, falls below half of that peak; the
+    uncertainty spans the levels for 40 and 60 %. The peak is that of the layer on the ground or,
+    if that is under `least_peak` ug m-3, of any layer below `ceiling_m`. There is no top without
+    such a peak, or if a gap such as a cloud comes first.
     """
     smooth = _smoothed(height_m, pollution)
     low = np.where(height_m < ceiling_m, np.nan_to_num(smooth), 0)
+    grounded = low * (attachment(height_m, pollution) > 0.5)
+    low = np.where(grounded.max(-1, keepdims=True) >= least_peak, grounded, low)
     peak = low.max(-1, keepdims=True)
     above = np.arange(len(height_m)) > low.argmax(-1, keepdims=True)
     step = height_m[1] - height_m[0]

@@ -1,0 +1,41 @@
+"""CPU time of typing and mass with uncertainties, for one hour of 400 levels.
+
+    python tests/benchmarks/bench_mass.py
+
+The station is on a coast, so sea spray is weighed too, and has a week of monitor readings.
+"""
+
+import os
+import time
+
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+
+import numpy as np
+
+from aerostrata.config import Config
+from aerostrata.pipeline.context import Context
+from aerostrata.simulate.scene import Scene
+from aerostrata.simulate.truth import atmosphere
+from aerostrata.times import HOUR
+from aerostrata.validation.pm25.measured import measure
+from aerostrata.validation.pm25.replay import Replay
+
+START = 1_735_689_600
+
+
+def main():
+    scene, rng = Scene(showcase=True, clouds=False), np.random.default_rng(0)
+    station = Replay(Config.model_validate({"pm25": {"site": "coastal"}}))
+    height = Context(config=station.config, start=START).height
+    costs = []
+    for start in range(START, START + 216 * HOUR, HOUR):
+        truth = atmosphere(scene, start + HOUR / 2, height)
+        inputs = measure(scene, truth, rng)
+        before = time.process_time()
+        station.hour(start, inputs, truth.pm25[0, 0])
+        costs.append(1e3 * (time.process_time() - before))
+    print(f"median {np.median(costs[168:]):.1f} ms an hour, slowest {max(costs[168:]):.1f} ms")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+"""Hand-made hours for the mass stages."""
+
+import numpy as np
+
+from aerostrata.config import Config
+from aerostrata.flags import Quality
+from aerostrata.pipeline.results.lidar import Optics
+from aerostrata.pipeline.results.optional_channels import (
+    DepolarizationProfile,
+    FluorescenceProfile,
+    Humidity,
+)
+from aerostrata.pipeline.results.place import Place
+from aerostrata.validation.pm25.measured import surface_air
+from aerostrata.validation.pm25.replay import Replay
+
+START = 1_735_689_600
+HEIGHT = np.arange(15.0, 6000, 30)
+BEIJING = Place(latitude=39.96, longitude=116.31, altitude_m=50)
+LOW, LOFTED = HEIGHT < 1000, (HEIGHT > 2500) & (HEIGHT < 3500)
+HAZE = 1e-4 * LOW
+
+
+def station(**pm25):
+    return Replay(Config.model_validate({"products": {"top_m": 6000}, "pm25": pm25}))
+
+
+def profile(values):
+    return np.broadcast_to(values, HEIGHT.shape).astype(float)[None]
+
+
+def inputs(
+    extinction=HAZE,
+    *,
+    wavelengths=(532,),
+    angstrom=1.3,
+    noise=1e-6,
+    humidity=30,
+    humidity_error=3,
+    depolarization=None,
+    capacity=None,
+    reference_nm=355,
+    bandwidth_nm=None,
+    lidar_ratio=None,
+    lowest_m=0,
+    flags=0,
+    place=BEIJING,
+):
+    """Return the inputs of the stages: extinction is at 532 nm, ratios at the first wavelength."""
+    wavelengths = np.array(wavelengths, float)
+    spectral = profile(extinction)[:, None] * (532 / wavelengths[:, None]) ** angstrom
+    error = np.hypot(0.1 * spectral, noise)
+    ratio = np.full(spectral.shape, lidar_ratio or 50.0)
+    flags = flags | Quality.FILLED_BELOW_OVERLAP * (lowest_m > HEIGHT)
+    flags |= Quality.ASSUMED_LIDAR_RATIO * (lidar_ratio is None)
+    results = [
+        place,
+        surface_air(288 - 0.0065 * HEIGHT, profile(humidity)[0]),
+        Humidity(
+            relative_humidity=profile(humidity),
+            uncertainty=profile(humidity_error),
+            flags=profile(Quality.ASSUMED_HUMIDITY * (humidity_error > 15)).astype(np.int32),
+        ),
+        Optics(
+            wavelength_nm=wavelengths,
+            extinction=spectral,
+            extinction_uncertainty=error,
+            backscatter=spectral / ratio,
+            backscatter_uncertainty=error / ratio,
+            lidar_ratio=ratio,
+            lidar_ratio_uncertainty=0.1 * ratio,
+            flags=np.broadcast_to(flags, spectral.shape).astype(np.int32),
+            boundary_layer_height_m=np.array([1000.0]),
+            boundary_layer_height_uncertainty_m=np.array([50.0]),
+            lowest_measured_height_m=np.array([float(lowest_m)]),
+        ),
+    ]
+    if depolarization is not None:
+        particle = np.full(spectral.shape, np.nan)
+        particle[:, 0] = np.where(profile(extinction) > 0, depolarization, np.nan)
+        results.append(
+            DepolarizationProfile(
+                volume=np.nan * particle,
+                volume_uncertainty=np.nan * particle,
+                particle=particle,
+                particle_uncertainty=0 * particle + 0.01,
+            )
+        )
+    if capacity is not None:
+        results.append(
+            FluorescenceProfile(
+                capacity=profile(capacity),
+                capacity_uncertainty=0.05 * profile(capacity),
+                reference_wavelength_nm=reference_nm,
+                bandwidth_nm=bandwidth_nm,
+            )
+        )
+    return results
+
+
+def product(context):
+    """Return the first profile of each variable that the hour's results publish."""
+    found = {}
+    for start, result in context.results:
+        if start == context.start and type(result).__module__.endswith(".mass"):
+            found |= {name: values[0] for name, values in result.variables().items()}
+            found |= result.attributes()
+    return found
+
+
+def hour(settings=None, monitor=np.nan, **atmosphere):
+    return product(station(**settings or {}).hour(START, inputs(**atmosphere), monitor))
