@@ -1,5 +1,6 @@
 """`aerostrata calibrate pm25`."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -17,8 +18,8 @@ def pm25(
         str, typer.Option("--to", metavar="T", help="End, not included.")
     ] = "2200-01-01",
     valid_from: Annotated[
-        str | None,
-        typer.Option(metavar="T", help="When the models start to hold. Default: after their data."),
+        datetime | None,
+        typer.Option(metavar="T", help="From when the models hold; UTC. Default: after the data."),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also put the report in this folder.")
@@ -33,7 +34,7 @@ def pm25(
     from aerostrata.validation.pm25.station_fit import calibrate
 
     station = load_config(config)
-    since = None if valid_from is None else parse_span(valid_from, "9999-01-01")[0]
+    since = int(valid_from.replace(tzinfo=UTC).timestamp()) if valid_from else None
     if out:
         out.mkdir(parents=True, exist_ok=True)
     done = calibrate(station, parse_span(start, end), since)

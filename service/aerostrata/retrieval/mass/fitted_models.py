@@ -140,7 +140,7 @@ def model_parts(model: FittedModel, quantities: Floats) -> Floats:
     extinction = _extinction(model, quantities)
     mass = np.maximum(slope * extinction + intercept * _trained(model, extinction), 0)
     if model.name == "C":
-        return np.concatenate([mass[..., None], parts[..., 1:]], -1)
+        return np.where([True, False, False] & np.isfinite(parts), mass[..., None], parts)
     return with_added(parts, mass - parts.sum(-1))
 
 

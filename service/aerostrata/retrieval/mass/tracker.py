@@ -68,7 +68,7 @@ def implausible(pairs: Pairs, *, mixed_ratio: float = 5.0, unmixed_ratio: float 
     lidar = pairs.lidar.sum(-1)
     ratio = np.where(pairs.mixed, mixed_ratio, unmixed_ratio)
     too_high = pairs.monitor > ratio * (lidar + pairs.lidar_uncertainty + 5)
-    too_low = pairs.monitor < (lidar - 2 * pairs.lidar_uncertainty) / mixed_ratio - 4
+    too_low = pairs.monitor < (lidar - pairs.lidar_uncertainty) / mixed_ratio - _NOISE
     return np.asarray(too_high | too_low)
 
 
