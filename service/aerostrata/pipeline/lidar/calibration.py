@@ -10,6 +10,7 @@ from aerostrata.errors import UnavailableError
 from aerostrata.flags import Quality
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.lidar.beams import Line, laser_lines, slot_beams
+from aerostrata.pipeline.lidar.depth import deepened
 from aerostrata.pipeline.lidar.knowledge import stated_knowledge
 from aerostrata.pipeline.results.lidar import Calibration, CalibrationSample, Signal, Signals
 from aerostrata.retrieval.lidar.beam import Beam, Estimate
@@ -21,6 +22,7 @@ from aerostrata.retrieval.lidar.screening import SCREENED, choose_profiles
 
 def run(context: Context) -> Calibration:
     """Invert the hour's mean signals against clean air, with nothing from earlier hours."""
+    context = deepened(context)
     signals = context.require(Signals)
     if not signals.channels:
         raise UnavailableError("optical profiles need no calibration")

@@ -11,6 +11,7 @@ from aerostrata.errors import NeedsSettingError, UnavailableError
 from aerostrata.flags import Quality
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.lidar.beams import Line, laser_lines, slot_beams
+from aerostrata.pipeline.lidar.depth import cropped, deepened
 from aerostrata.pipeline.lidar.from_profiles import optics_from_profiles
 from aerostrata.pipeline.lidar.knowledge import tracked_knowledge
 from aerostrata.pipeline.results.lidar import Optics, Signals
@@ -36,9 +37,13 @@ class _Retrieved:
 
 def run(context: Context) -> Optics:
     """Invert each slot at each laser line, or take over another program's optics."""
-    signals = context.require(Signals)
-    if not signals.channels:
+    if not context.require(Signals).channels:
         return optics_from_profiles(context)
+    return cropped(_from_signals(deepened(context)), len(context.height))
+
+
+def _from_signals(context: Context) -> Optics:
+    signals = context.require(Signals)
     found = _retrieve(context, signals)
     _ask_for_constant(signals, found)
 

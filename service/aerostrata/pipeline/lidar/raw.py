@@ -106,7 +106,10 @@ def _zero_bins(
         lag = fits.get(detector.name, RecorderFit()).lag
         if detector.analog is not None and analog is None and (photon is None or lag is None):
             mean = volts[detector.analog].mean(axis=0, dtype=np.float64)
-            analog = recorder.flash_bin(mean - recorder.tail(mean).mean())
+            mean -= recorder.tail(mean).mean()
+            analog = recorder.flash_bin(mean)
+            if analog is None and lag is None:
+                analog = recorder.onset_bin(mean)
         if lag is not None:
             photon = (0 if analog is None else analog - lag) if photon is None else photon
             analog = photon + lag

@@ -10,6 +10,7 @@ from aerostrata.flags import Quality
 from aerostrata.observations.lidar import LidarObservation, LidarSignal, RawLidar
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.lidar.beams import beam_of, thresholds
+from aerostrata.pipeline.lidar.depth import cropped, deepened
 from aerostrata.pipeline.lidar.gridded import (
     MAX_ZENITH_DEG,
     Gridded,
@@ -40,11 +41,16 @@ _SAME_PATH = 0.05
 
 def run(context: Context) -> Signals:
     """Average the rawest level of the hour's records that has an elastic channel."""
-    levels = chosen_records(context)
+    levels, deep = chosen_records(context), deepened(context)
     for records in levels:
-        parts = _gridded(context, records)
+        parts = _gridded(deep, records)
         if any(part.signal.scattering == "elastic" for part in parts):
-            return _averaged(context, records[0], on_common_records(parts))
+            signals = _averaged(deep, records[0], on_common_records(parts))
+            if deep is context:
+                return signals
+            size = len(context.height)
+            channels = tuple(cropped(channel, size) for channel in signals.channels)
+            return replace(cropped(signals, size), channels=channels, deep=signals)
     first = levels[-1][0]
     if isinstance(first, RawLidar | LidarSignal):
         raise NoDataError(f"{first.instrument} has no elastic channel at a known laser wavelength")

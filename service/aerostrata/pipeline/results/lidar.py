@@ -82,6 +82,8 @@ class Signals(Result):
     #: Each (time); None if there are no channels.
     cloud_base_uncertainty_m: Floats | None = None
     cloud_fraction: Floats | None = None
+    #: The same up to the height that the inversions need, if the product's grid ends lower.
+    deep: "Signals | None" = None
 
     def variables(self) -> dict[str, NDArray[Any]]:
         """Return the clouds, and the flags that say what was screened."""

@@ -13,7 +13,6 @@ from aerostrata.retrieval.lidar.windows import levels_in, running_total, shifted
 OVERLAP_RANGE_M = np.geomspace(30.0, 12000.0, 150)
 #: Below this overlap a correction is less certain than a value filled from above.
 LEAST_OVERLAP = 0.5
-_USUAL_EXTINCTION = 1e-4
 
 
 @dataclass(frozen=True)
@@ -25,39 +24,15 @@ class Overlap:
     uncertainty: Floats
 
     def along(self, beam: Beam) -> tuple[Floats, Floats]:
-        """Return the function on a beam's levels, NaN where it is of no use, and its uncertainty.
-
-        Alignment drifts with the day's heat, which stretches the function in range. If the signal
-        rises clearly sooner or later than particles could explain, the function follows it.
-        """
-        range_m, stretch = beam.range_m, self._stretch(beam)
-        value = np.interp(range_m * stretch, OVERLAP_RANGE_M, self.value)
-        moved = value / np.interp(range_m, OVERLAP_RANGE_M, self.value) - 1
-        # What alignment can change is in proportion to the light that is lost.
-        unsteady = np.hypot(0.15 * (1 - value), np.nan_to_num(moved / 2))
-        uncertainty = np.interp(range_m * stretch, OVERLAP_RANGE_M, self.uncertainty)
-        uncertainty = np.hypot(uncertainty, unsteady)
+        """Return the function on a beam's levels, NaN where useless, and its uncertainty."""
+        value = np.interp(beam.range_m, OVERLAP_RANGE_M, self.value)
+        # Alignment drifts with the day's heat, which matters in proportion to the light lost.
+        unsteady = 0.2 * np.maximum(1 - value, 0)
+        uncertainty = np.hypot(np.interp(beam.range_m, OVERLAP_RANGE_M, self.uncertainty), unsteady)
         # In the ultraviolet a small error of the whole signal is a large one of the particles'.
-        bearable = 0.03 if beam.emission_nm < 400 else 0.08
-        useless = ~((value >= LEAST_OVERLAP) & (unsteady < bearable) & (uncertainty < 0.4))
+        bearable = 0.04 if beam.emission_nm < 400 else 0.1
+        useless = ~((unsteady <= bearable) & (uncertainty < 0.4))
         return np.where(np.logical_or.accumulate(useless[::-1])[::-1], np.nan, value), uncertainty
-
-    def _stretch(self, beam: Beam) -> float:
-        rising = OVERLAP_RANGE_M[self.value >= LEAST_OVERLAP]
-        # Near the ground, or in the green and infrared, layers change a signal as much as this.
-        if not len(rising) or rising[0] < 300 or beam.emission_nm > 400:
-            return 1.0
-        zone = (beam.range_m > 1.1 * rising[0]) & (beam.range_m < 2.5 * rising[0])
-        zone &= beam.ratio > 10 * beam.ratio_noise
-        if zone.sum() < 6:
-            return 1.0
-        stretches = np.exp(np.linspace(-0.4, 0.4, 41))
-        overlap = np.interp(stretches[:, None] * beam.range_m[zone], OVERLAP_RANGE_M, self.value)
-        level = np.log(beam.ratio[zone] / overlap) + 2 * _USUAL_EXTINCTION * beam.range_m[zone]
-        unevenness = np.nan_to_num(level.std(axis=1), nan=np.inf)
-        best = int(unevenness.argmin())
-        clear = unevenness[best] < 0.5 * unevenness[len(stretches) // 2] - 0.005
-        return float(stretches[best]) if clear else 1.0
 
 
 def overlap_knee(range_m: Floats, ratio: Floats, *, farthest_m: float = 2500.0) -> float:

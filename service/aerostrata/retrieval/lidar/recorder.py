@@ -65,6 +65,14 @@ def flash_bin(trace: Floats) -> int | None:
     return peak
 
 
+def onset_bin(trace: Floats) -> int | None:
+    """Return the bin at which a return starts abruptly, as a coaxial lidar's does at the shot."""
+    head = trace[:44]
+    lit = head > max(10 * tail(trace).std(), 0.005 * head.max())
+    onset = int(lit.argmax())
+    return onset if lit.any() and onset <= 40 and head[onset] > 0.25 * head[onset + 3] else None
+
+
 def lag_from_noise(analog: Floats, rate_hz: Floats) -> int | None:
     """Return the bins by which analog traces lag the counted ones; None if they do not show it.
 

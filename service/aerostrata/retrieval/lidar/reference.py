@@ -8,6 +8,9 @@ from aerostrata.arrays import Bools, Floats
 from aerostrata.retrieval.lidar.beam import Beam
 from aerostrata.retrieval.lidar.windows import running_total, window_mean
 
+# Layers that end higher are rare, and so a window that reaches higher needs no confirmation.
+_ABOVE_LAYERS_M = 7500.0
+
 
 @dataclass(frozen=True)
 class Reference:
@@ -58,12 +61,11 @@ def find_reference(
     if turbid is not None:
         seen = running_total(turbid[first : span.stop] * 1.0)
         passes &= seen[stop.astype(int)] - seen[start.astype(int)] < 0.15 * (stop - start)
-    narrow = len(ratio) - widths[0] + 1
-    ceiling = (mean + 3 * error)[:narrow]
-    cleanest_yet = np.minimum.accumulate(ceiling)
-    above = np.minimum(stop.astype(int) + widths[0], narrow - 1)
+    cleanest_yet = np.minimum.accumulate((mean + 3 * error)[: len(ratio) - widths[0] + 1])
     passes &= mean - 2 * error < 1.05 * cleanest_yet[start.astype(int)]
-    passes &= mean - 2 * error < 1.4 * cleanest_yet[above]
+    passes &= _confirmed_above(ratio / scale, weights, fits, beam.levels(3000)) | (
+        beam.height_m[first + stop.astype(int) - 1] > _ABOVE_LAYERS_M
+    )
     if not passes.any():
         return None
     # A faint layer changes the ratio little in the ultraviolet, so the margin must be narrow.
@@ -83,6 +85,22 @@ def find_reference(
     weights = weights[chosen] / weights[chosen].sum()
     levels = slice(first + chosen.start, first + chosen.stop)
     return Reference(levels, weights, float(ratio[chosen] @ weights), float(uncertainty[best]))
+
+
+def _confirmed_above(y: Floats, weights: Floats, fits: Floats, depth: int) -> Bools:
+    """Return the windows that the air above shows not to lie inside a layer.
+
+    In noise a layer can pass for clean air, and only the drop at its top gives it away. Where
+    cloud or the profile's end hides what lies above, a window must be precise instead.
+    """
+    _, stop, mean, error = fits[:4]
+    lower = stop.astype(int)
+    upper = np.minimum(lower + depth, len(y))
+    totals = running_total(np.stack([y, 1 / weights]))
+    above, variance = (totals[:, upper] - totals[:, lower]) / np.maximum(upper - lower, 1)
+    noise = np.sqrt(variance / np.maximum(upper - lower, 1))
+    agrees = above - noise > 0.7 * mean
+    return np.asarray(np.where(upper - lower < depth // 3, error < 0.03 * mean, agrees))
 
 
 def _window_fits(y: Floats, weights: Floats, width: int) -> Floats:

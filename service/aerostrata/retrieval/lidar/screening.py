@@ -144,6 +144,7 @@ def _fleeting(
     if len(surely) < 5:
         return np.zeros(surely.shape, bool)
     floor = minimum_below(trailing, beam.levels(450))
+    floor[floor <= 0] = np.nan
     usual = np.median(np.nan_to_num(beam.ratio / floor, nan=1.0), axis=0)
     excess = surely / floor / np.maximum(usual, 1) - 1
     lit = beam.ratio > 0.1 * np.fmax.reduce(trailing[:, : beam.levels(1500)], axis=1)[:, None]
