@@ -45,3 +45,10 @@ def test_a_whole_run_is_stuck_across_gaps_and_short_repeats_are_not():
     monitor = np.array([5, 5, 5, 7, 9, 9, np.nan, 9, 9, 8])
     assert np.flatnonzero(tracker.stuck(monitor, 4)).tolist() == [4, 5, 7, 8]
     assert not tracker.stuck(np.full(3, np.nan), 2).any()
+
+
+def test_a_steady_mismatch_is_a_conversion_error_but_a_dead_monitor_is_a_fault():
+    lidar = np.outer(3 * POLLUTION, [1, 0, 0])
+    scattered = POLLUTION * np.where(HOURS % 10 == 0, 0.4, 1)
+    assert not tracker.implausible(pairs(lidar, scattered)).any()
+    assert tracker.implausible(pairs(lidar, np.sin(HOURS))).all()

@@ -65,10 +65,15 @@ def stuck(monitor: Floats, repeats: int) -> Bools:
 
 def implausible(pairs: Pairs, *, mixed_ratio: float = 5.0, unmixed_ratio: float = 12.0) -> Bools:
     """Return the readings that differ from the lidar by more than conversion or layering can."""
-    lidar = pairs.lidar.sum(-1)
+    lidar, uncertainty = pairs.lidar.sum(-1), pairs.lidar_uncertainty
+    # A conversion that has long been off by a possible factor must not condemn the monitor.
+    telling = np.isfinite(pairs.monitor) & (lidar > 5)
+    usual = np.median(pairs.monitor[telling] / lidar[telling]) if telling.sum() >= 12 else 1.0
+    if _GAIN_LIMITS[0] < usual < _GAIN_LIMITS[1]:
+        lidar, uncertainty = usual * lidar, usual * uncertainty
     ratio = np.where(pairs.mixed, mixed_ratio, unmixed_ratio)
-    too_high = pairs.monitor > ratio * (lidar + pairs.lidar_uncertainty + 5)
-    too_low = pairs.monitor < (lidar - pairs.lidar_uncertainty) / mixed_ratio - _NOISE
+    too_high = pairs.monitor > ratio * (lidar + uncertainty + 5)
+    too_low = pairs.monitor < (lidar - uncertainty) / mixed_ratio - _NOISE
     return np.asarray(too_high | too_low)
 
 
