@@ -1,4 +1,5 @@
 import os
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -13,14 +14,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def _cannot_run(why):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(why)
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public sample files."""
     default = Path(__file__).parents[2] / "shared" / "data"
     folder = Path(os.environ.get("AEROSTRATA_TEST_DATA", default))
     if not folder.is_dir():
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop(f"no sample files in {folder}; set AEROSTRATA_TEST_DATA")
+        _cannot_run(f"no sample files in {folder}; set AEROSTRATA_TEST_DATA")
     return folder
 
 
@@ -41,3 +45,15 @@ def manaus(data, tmp_path_factory):
 def pilar(data, tmp_path_factory):
     """Half an hour of Licel files with uncalibrated polarization channels."""
     return unpacked(data, "pilar_20241002", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds an installed program, without which a test skips, or fails in CI."""
+
+    def find(name):
+        if not (path := shutil.which(name)):
+            _cannot_run(f"{name} is not installed")
+        return path
+
+    return find

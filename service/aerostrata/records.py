@@ -6,14 +6,18 @@ equal digests, and decoding it runs no stored code.
 
 import json
 import math
+import pkgutil
 import struct
 from dataclasses import dataclass, fields
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 _HEADER_LENGTH = struct.Struct("<I")
 _ALIGNMENT = 8
+# Where stored classes are defined.
+_PACKAGES = ("aerostrata.observations", "aerostrata.pipeline.results")
 _CLASSES: dict[str, type["Record"]] = {}
 
 
@@ -76,9 +80,17 @@ def decode(blob: bytes) -> Any:  # noqa: ANN401
             offset += array.nbytes + -array.nbytes % _ALIGNMENT
             return array.reshape(item["shape"])
         members = {name: build(member) for name, member in item["members"].items()}
-        return _CLASSES[item["record"]](**members) if "record" in item else members
+        return _class_named(item["record"])(**members) if "record" in item else members
 
     return build(json.loads(blob[_HEADER_LENGTH.size : header_end]))
+
+
+def _class_named(name: str) -> type[Record]:
+    if name not in _CLASSES:
+        for package in map(import_module, _PACKAGES):
+            for module in pkgutil.iter_modules(package.__path__):
+                import_module(f"{package.__name__}.{module.name}")
+    return _CLASSES[name]
 
 
 def _padded(data: bytes) -> bytes:

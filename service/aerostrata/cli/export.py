@@ -16,7 +16,7 @@ def export(
     out: Annotated[Path, typer.Option(metavar="FILE", help="Ends in .nc or .csv.")],
     kind: Annotated[
         str | None,
-        typer.Option(help="profiles, species or column; by default the first that there is."),
+        typer.Option(help="profiles, column, species or overpass; default the first found."),
     ] = None,
     variable: Annotated[
         list[str] | None, typer.Option(help="Only this variable and its uncertainty; repeatable.")
@@ -31,9 +31,9 @@ def export(
     from aerostrata.products.naming import find_products, product_path
 
     station, span = load_config(config), parse_span(start, end)
-    periods = {p.name: p.period for p in PUBLICATIONS if kind in {None, p.name}}
+    periods = {name: p.period for name, p in PUBLICATIONS.items() if kind in {None, name}}
     if not periods:
-        raise UsageError(f"--kind: choose from {', '.join(p.name for p in PUBLICATIONS)}")
+        raise UsageError(f"--kind: choose from {', '.join(PUBLICATIONS)}")
     if out.suffix.lower() not in {".nc", ".csv"} or not out.parent.is_dir():
         raise UsageError(f"--out: {out} must end in .nc or .csv, in a folder that exists")
     folder, name = station.paths.products, station.station.id

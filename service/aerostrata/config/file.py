@@ -14,7 +14,7 @@ from aerostrata.config.root import Change, Config
 from aerostrata.config.section import Section
 from aerostrata.errors import UsageError
 
-_DATED_SECTIONS = ("lidar", "pm25", "components", "column")
+_DATED_SECTIONS = ("lidar", "pm25", "components", "column", "species")
 
 
 def load_config(path: Path) -> Config:

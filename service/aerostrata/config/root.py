@@ -14,6 +14,7 @@ from aerostrata.config.photometer import Photometer
 from aerostrata.config.pm25 import Pm25
 from aerostrata.config.section import Instant, Section
 from aerostrata.config.service import Exclusion, Http, Paths, Products, Service, Station
+from aerostrata.config.species import Species
 from aerostrata.config.weather import Weather
 
 
@@ -23,7 +24,7 @@ class Change(Section):
     model_config = ConfigDict(extra="allow")
 
     start: Instant = Field(alias="from")
-    """When the change was made. Beside it go keys of `lidar`, `pm25`, `components` or `column`."""
+    """When the change was made. Beside it go keys of `lidar` or of a retrieval's section."""
 
 
 class Config(Section):
@@ -41,6 +42,7 @@ class Config(Section):
     pm25: Pm25 = Field(default_factory=Pm25)
     components: Components = Field(default_factory=Components)
     column: Column = Field(default_factory=Column)
+    species: Species = Field(default_factory=Species)
     exclude: tuple[Exclusion, ...] = ()
     changes: tuple[Change, ...] = ()
 
@@ -65,6 +67,9 @@ class Config(Section):
         """Return a digest of the settings that decide how these sections' files are read."""
         include: dict[str, Any] = dict.fromkeys(sections, True)
         include["station"] = {"latitude", "longitude", "altitude_m"}
+        if "weather" in include:
+            # A weather station's table is declared like a monitor's.
+            include["monitor"] = True
         if "lidar" in include:
             include["lidar"] = set(LidarFiles.model_fields)
         return hashlib.sha256(self.model_dump_json(include=include).encode()).hexdigest()

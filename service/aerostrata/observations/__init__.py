@@ -3,7 +3,3 @@
 Two exceptions to SI, both the field's custom: wavelengths are in nm and mass concentrations in
 ug m-3. Missing values are NaN.
 """
-
-from aerostrata.observations import column, lidar, sighting, surface, weather
-
-__all__ = ["column", "lidar", "sighting", "surface", "weather"]

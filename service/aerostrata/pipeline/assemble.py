@@ -10,7 +10,6 @@ from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.results.place import Place
 from aerostrata.products.product import Product
 from aerostrata.products.variables import TABLE
-from aerostrata.times import HOUR
 
 
 def assemble(kind: str, context: Context, missing: Mapping[str, str]) -> Product:
@@ -19,15 +18,16 @@ def assemble(kind: str, context: Context, missing: Mapping[str, str]) -> Product
     variables: dict[str, NDArray[Any]] = {"station_altitude": np.array(place.altitude_m)}
     if place.latitude is not None:
         variables |= {"latitude": np.array(place.latitude), "longitude": np.array(place.longitude)}
-    hourly = context.length == HOUR
-    if hourly:
-        variables |= {"time": context.slots.mean(axis=1), "height": context.height}
     attributes: dict[str, str | float] = {}
     for _, result in context.results:
         attributes |= result.attributes()
         for name, values in result.variables().items():
             gathers = TABLE[name].bits and name in variables
             variables[name] = variables[name] | values if gathers else values
+    # Products whose rows are observations bring their own times.
+    on_grid = "time" not in variables
+    if on_grid:
+        variables |= {"time": context.slots.mean(axis=1), "height": context.height}
     if missing:
         attributes["missing_stages"] = "\n".join(f"{name}: {why}" for name, why in missing.items())
     return Product(
@@ -36,7 +36,7 @@ def assemble(kind: str, context: Context, missing: Mapping[str, str]) -> Product
         start=context.start,
         end=context.end,
         simulated=any(place.simulated for _, place in context.history(Place)),
-        time_bounds=context.slots if hourly else None,
+        time_bounds=context.slots if on_grid else None,
         variables=variables,
         attributes=attributes,
     )

@@ -2,12 +2,21 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cache
 
-from aerostrata.pipeline import column, composition, lidar, mass, optional_channels, weather
+from aerostrata.pipeline import (
+    column,
+    composition,
+    lidar,
+    mass,
+    optional_channels,
+    species,
+    weather,
+)
 from aerostrata.pipeline.stage import NOW, Priority, Stage, Window
-from aerostrata.times import DAY, HOUR
+from aerostrata.times import DAY
 
-_PHOTOMETERS = ("aod", "intensity")
+_PHOTOMETERS = ("aod", "intensity", "inversion")
 
 _SCIENCE = (
     Stage(
@@ -28,7 +37,7 @@ _SCIENCE = (
     Stage(
         name="place",
         function="aerostrata.pipeline.place:locate",
-        anchors=("lidar", *_PHOTOMETERS),
+        anchors=("lidar", *_PHOTOMETERS, "overpass"),
         observations={"site": NOW},
     ),
     *weather.STAGES,
@@ -38,6 +47,7 @@ _SCIENCE = (
     *optional_channels.STAGES,
     *mass.STAGES,
     *composition.STAGES,
+    *species.STAGES,
 )
 
 
@@ -46,41 +56,45 @@ class Publication(Stage):
     """The last stage of a product: it writes the file, from the stages that publish to it."""
 
     function: str = ""
+    kind: str
     #: There is a product if this stage has a result...
     core: str
     #: ...and none of these has refused.
     gates: tuple[str, ...] = ()
 
 
-def _publication(
-    name: str, anchors: tuple[str, ...], period: int, core: str, gates: tuple[str, ...] = ()
-) -> Publication:
+def _publication(name: str, core: Stage) -> Publication:
+    gates = ("clock",) if "lidar" in core.anchors else ()
     sources = [stage.name for stage in _SCIENCE if stage.publishes == name]
-    results = dict.fromkeys(["place", *gates, core, *sources], NOW)
     return Publication(
-        name=name, anchors=anchors, period=period, results=results, core=core, gates=gates
+        name=f"{name}_file",
+        kind=name,
+        anchors=core.anchors,
+        period=core.period,
+        priority=core.priority,
+        results=dict.fromkeys(["place", *gates, *sources], NOW),
+        core=core.name,
+        gates=gates,
     )
 
 
-PUBLICATIONS = (
-    _publication("profiles", ("lidar",), HOUR, core="signals", gates=("clock",)),
-    _publication(
-        "column",
-        _PHOTOMETERS,
-        DAY,
-        core=next((stage.name for stage in _SCIENCE if stage.publishes == "column"), "column_day"),
-    ),
-)
+_CORES = ("signals", "column_day", "species", "overpass")
+#: By the kind of product.
+PUBLICATIONS = {
+    stage.publishes: _publication(stage.publishes, stage)
+    for stage in _SCIENCE
+    if stage.name in _CORES and stage.publishes
+}
 PICTURES = Stage(
     name="pictures",
     function="",
     anchors=("lidar", *_PHOTOMETERS),
     period=DAY,
-    results={publication.name: NOW for publication in PUBLICATIONS},
+    results={publication.name: NOW for publication in PUBLICATIONS.values()},
     priority=Priority.SIDELINE,
 )
 
-STAGES = {stage.name: stage for stage in (*_SCIENCE, *PUBLICATIONS, PICTURES)}
+STAGES = {stage.name: stage for stage in (*_SCIENCE, *PUBLICATIONS.values(), PICTURES)}
 POSITION = {name: position for position, name in enumerate(STAGES)}
 assert len(STAGES) == len(_SCIENCE) + len(PUBLICATIONS) + 1, "stage names clash"  # noqa: S101
 
@@ -99,3 +113,19 @@ REMEMBERED = tuple(
     for name, stage in STAGES.items()
     if stage.priority != Priority.GATE and any(window.back for _, window in RESULT_READERS[name])
 )
+
+
+def publication_of(stage: Stage) -> Publication | None:
+    """Return the product that a stage's work is for, if it is for one alone."""
+    if isinstance(stage, Publication):
+        return stage
+    candidates = [PUBLICATIONS[stage.publishes]] if stage.publishes else PUBLICATIONS.values()
+    return next((p for p in candidates if set(stage.anchors) <= set(p.anchors)), None)
+
+
+@cache
+def streams_of(kind: str) -> frozenset[str]:
+    """Return the streams of observations that a kind of product is made from."""
+    publication = PUBLICATIONS[kind]
+    stages = (s for s in STAGES.values() if publication_of(s) is publication or s.publishes == kind)
+    return frozenset(publication.anchors).union(*(stage.observations for stage in stages))

@@ -18,6 +18,14 @@ _DESCRIPTIONS = {
         "Profiles retrieved from a ground-based lidar. Concentrations are dry mass per cubic "
         "metre of ambient air. quality_flag says what each value rests on.",
     ),
+    "species": (
+        "Profiles of eight aerosol species",
+        "Species in three modes, fitted to a ground-based lidar and any photometer beside it.",
+    ),
+    "overpass": (
+        "Profiles of eight aerosol species from a satellite overpass",
+        "Species in three modes, fitted to a spaceborne lidar and a multi-angle polarimeter.",
+    ),
     "column": (
         "Aerosol composition of the column",
         "Shares of five aerosol components, retrieved from spectral aerosol optical depth.",
@@ -38,7 +46,7 @@ def global_attributes(product: Product) -> dict[str, str | float]:
         "keywords": "aerosol, particulate matter, PM2.5, lidar, air quality",
         "id": product_path(product.station, product.kind, product.start).stem,
         "station": product.station,
-        "source": "simulation" if product.simulated else "ground-based remote sensing",
+        "source": "simulation" if product.simulated else "remote sensing",
         "processing_level": "2",
         "standard_name_vocabulary": "CF Standard Name Table v93",
         "format_version": FORMAT_VERSION,

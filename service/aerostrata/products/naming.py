@@ -9,7 +9,7 @@ from aerostrata.times import utc
 
 
 def product_path(station: str, kind: str, start: float) -> PurePosixPath:
-    """Return the path of a `profiles` (hourly) or `column` (daily) file."""
+    """Return the path of a product: a `column` file is daily, and all others hourly."""
     stamp = f"{utc(start):%Y%m%d}" if kind == "column" else f"{utc(start):%Y%m%dT%H}Z"
     return day_folder(start) / f"{station}_{kind}_{stamp}.nc"
 

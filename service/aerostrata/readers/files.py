@@ -46,7 +46,9 @@ class Contents:
     sha256: str | None = None
 
 
-def read_file(path: Path, config: Config, *, lenient: bool = False) -> Contents:
+def read_file(
+    path: Path, config: Config, *, lenient: bool = False, growing: bool = False
+) -> Contents:
     """Read any file. A fault of the file is returned as `error`, not raised."""
     try:
         if (size := path.stat().st_size) > MAX_FILE_BYTES:
@@ -55,7 +57,7 @@ def read_file(path: Path, config: Config, *, lenient: bool = False) -> Contents:
         data = path.read_bytes()
     except OSError as error:
         return Contents(None, error=InputError(f"cannot be opened: {error.strerror}"))
-    contents = read_source(Source(path, data), config, lenient=lenient)
+    contents = read_source(Source(path, data, growing=growing), config, lenient=lenient)
     return replace(contents, sha256=hashlib.sha256(data).hexdigest())
 
 

@@ -9,7 +9,7 @@ from aerostrata.readers.format import Format
 from aerostrata.readers.source import Source
 
 # Monitors come last: their column mapping accepts any table.
-_FAMILIES = ("lidar", "weather", "priors", "photometer", "monitors")
+_FAMILIES = ("lidar", "satellite", "weather", "priors", "photometer", "monitors")
 
 
 def formats() -> Iterator[Format]:

@@ -4,8 +4,6 @@ import math
 from contextlib import closing
 from typing import TypeVar
 
-import aerostrata.observations
-import aerostrata.pipeline.results  # noqa: F401
 from aerostrata.config import Config
 from aerostrata.observations.base import AnyObservation
 from aerostrata.pipeline.context import Context

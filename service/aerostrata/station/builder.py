@@ -2,45 +2,32 @@
 
 import math
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import structlog
 
 from aerostrata.config import Config
 from aerostrata.errors import UsageError
-from aerostrata.pipeline.plan import PICTURES, POSITION, PUBLICATIONS, STAGES, Publication
-from aerostrata.products.naming import picture_path
+from aerostrata.pipeline.plan import PICTURES, PUBLICATIONS, STAGES
+from aerostrata.pipeline.stage import Priority
 from aerostrata.station import publisher
-from aerostrata.station.atomic import write_atomically
-from aerostrata.station.inputs import gather
-from aerostrata.station.intake import refill_cache, take_in
+from aerostrata.station.intake import take_in
 from aerostrata.station.ledger import Ledger
 from aerostrata.station.ledger.queue import Task
-from aerostrata.station.ledger.results import Outcome, stamp_of
+from aerostrata.station.ledger.results import Outcome
+from aerostrata.station.tasks import Job, Tasks
 from aerostrata.station.workers import Call, Executor, Reply
 from aerostrata.times import DAY, HOUR, iso
 
-_RUN_STAGE = "aerostrata.station.jobs.compute:run_stage"
-_MAKE_PRODUCT = "aerostrata.station.jobs.publish:make_product"
-_DRAW_DAY = "aerostrata.products.quicklooks.album:draw_day"
 _ATTEMPTS = 3
 
 #: Told how much is done, and of how much.
 Progress = Callable[[int, int], None]
 
 log = structlog.get_logger()
-
-
-@dataclass(frozen=True)
-class _Job:
-    """A task that needs a worker, and what to do with the value that comes back."""
-
-    task: Task
-    call: Call
-    accept: Callable[[Any], None]
 
 
 @dataclass
@@ -52,15 +39,18 @@ class Builder:
     executor: Executor
     #: A live station puts its newest hour first, and waits between attempts and redrawings.
     live: bool = False
+    #: Starts calls of the lowest priority in the background, so that they never delay an hour.
+    start_aside: Callable[[Sequence[Call]], Future[list[Reply]]] | None = None
     #: Told each stage's name and seconds.
     timed: Callable[[str, float], None] = lambda _stage, _seconds: None
     clock: Callable[[], float] = time.time
-    #: Why the last file could not be written, until one can.
-    write_error: str | None = None
-    _last_run: dict[str, tuple[int, float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._stamp = stamp_of(self.config)
+        #: Why the last file could not be written, until one can.
+        self.write_error: str | None = None
+        self._tasks = Tasks(self.config, self.ledger, self.executor)
+        self._aside: tuple[list[Job], Future[list[Reply]]] | None = None
+        self._drawn: dict[int, float] = {}
 
     def resume(self) -> None:
         """Take up where the last writer left off, and give what was refused a new chance."""
@@ -75,7 +65,7 @@ class Builder:
         """Queue provisional products whose grace has passed."""
         with self.ledger.db:
             for product in self.ledger.products.provisional():
-                stage = STAGES[product.kind]
+                stage = PUBLICATIONS[product.kind]
                 if publisher.is_closed(self.config, product.start + stage.period, self.clock()):
                     self.ledger.queue.add(stage, [product.start])
 
@@ -84,16 +74,23 @@ class Builder:
         return take_in(self.ledger, self.config, self.executor, self._now())
 
     def run_tasks(self) -> int:
-        """Run one batch of tasks, and return how many."""
+        """Run or start one batch of tasks, and return how many."""
+        if self._aside and self._aside[1].done():
+            (jobs, future), self._aside = self._aside, None
+            self._conclude_all(jobs, future.result())
+            return len(jobs)
         newest = self.ledger.records.newest("lidar", self.clock()) if self.live else None
         span = HOUR if self.executor.size == 1 else DAY
         tasks = self.ledger.queue.next_batch(self._now(), newest and newest[0], span)
-        jobs = []
-        for task in tasks:
-            job = self._guarded(task, partial(self._prepare, task))
-            jobs += [job] if job else []
-        for job, reply in zip(jobs, self.executor.map([job.call for job in jobs]), strict=True):
-            self._guarded(job.task, partial(self._conclude, job, reply))
+        start_aside = tasks and tasks[0].stage.priority == Priority.SIDELINE and self.start_aside
+        if start_aside and self._aside:
+            return 0
+        jobs = [job for t in tasks if (job := self._guarded(t, partial(self._prepare, t)))]
+        calls = [job.call for job in jobs]
+        if start_aside and jobs:
+            self._aside = jobs, start_aside(calls)
+        else:
+            self._conclude_all(jobs, self.executor.map(calls))
         return len(tasks)
 
     def read_all(self, progress: Progress) -> None:
@@ -116,7 +113,7 @@ class Builder:
     def _now(self) -> float:
         return time.monotonic() if self.live else math.inf
 
-    def _guarded(self, task: Task, action: Callable[[], _Job | None]) -> _Job | None:
+    def _guarded(self, task: Task, action: Callable[[], Job | None]) -> Job | None:
         """Do one transaction. A live station outlasts a full or read-only products folder."""
         try:
             with self.ledger.db:
@@ -127,116 +124,40 @@ class Builder:
                 raise UsageError(self.write_error) from None
             log.error("cannot publish", why=self.write_error)  # noqa: TRY400
             with self.ledger.db:
-                self.ledger.queue.postpone(
-                    task, time.monotonic() + self.config.service.scan_seconds
-                )
+                self.ledger.queue.postpone(task, self._now() + self.config.service.scan_seconds)
             return None
 
-    def _prepare(self, task: Task) -> _Job | None:
+    def _prepare(self, task: Task) -> Job | None:
         """Return the task's job, or settle the task if it needs no worker."""
-        queue, stage = self.ledger.queue, task.stage
-        if (until := self._held_until(task)) > self._now():
-            queue.postpone(task, until)
+        queue = self.ledger.queue
+        if task.stage is PICTURES and self.live:
+            # Pictures cost more than all else, so a day that keeps changing is drawn now and then.
+            self._drawn = {day: when for day, when in self._drawn.items() if when > self._now()}
+            if task.start in self._drawn:
+                queue.postpone(task, self._drawn[task.start])
+                return None
+            self._drawn[task.start] = self._now() + self.config.service.redraw_seconds
+        if self._tasks.queue_stale_siblings(task):
             return None
-        if self._bring_to_same_settings(task):
-            return None
-        job = None
-        if stage is PICTURES:
-            job = self._pictures_job(task)
-        elif not self._is_frozen(task):
-            job = (
-                self._product_job(task) if isinstance(stage, Publication) else self._stage_job(task)
-            )
+        job = self._tasks.job_for(task, self.clock())
+        queue.begin(task)
         if job is None:
             queue.finish(task)
         return job
 
-    def _held_until(self, task: Task) -> float:
-        """Pictures cost more than all else, so a day that keeps changing is drawn now and then."""
-        start, when = self._last_run.get(task.stage.name, (None, 0.0))
-        return when + self.config.service.redraw_seconds if start == task.start else 0.0
+    def _conclude_all(self, jobs: list[Job], replies: list[Reply]) -> None:
+        for job, reply in zip(jobs, replies, strict=True):
+            self._guarded(job.task, partial(self._conclude, job, reply))
 
-    def _bring_to_same_settings(self, task: Task) -> bool:
-        """Queue the period's stages made under other settings; return whether any must go first."""
-        stale = self.ledger.results.made_otherwise(task.start, self._stamp)
-        queued = False
-        for stage in (STAGES[name] for name in stale if name in STAGES):
-            if stage.period == task.stage.period and stage is not task.stage:
-                self.ledger.results.restamp(stage.name, task.start, self._stamp.settings)
-                self.ledger.queue.add(stage, [task.start], direct=task.direct)
-                queued = True
-        return queued
-
-    def _is_frozen(self, task: Task) -> bool:
-        """Whether the task would remake part of a product from less than it was made from."""
-        stage = task.stage
-        publication = next((p for p in PUBLICATIONS if p.anchors[0] in stage.anchors), None)
-        if publication is None or stage.period > publication.period or stage.name == "place":
-            return False
-        start = task.start - task.start % publication.period
-        product = self.ledger.products.get(publication.name, start)
-        if product and publisher.is_made_from_more(self.ledger, product):
-            return True
-        # Signals on a former grid are those whose files were gone when the grid was changed.
-        core = self.ledger.results.get(publication.core, start)
-        follows = POSITION[stage.name] > POSITION.get(publication.core, len(POSITION))
-        return bool(follows and core and core[1].grid != self._stamp.grid)
-
-    def _stage_job(self, task: Task) -> _Job | None:
-        ledger, stage, grid = self.ledger, task.stage, self._stamp.grid
-        if not ledger.records.exists(stage.anchors, task.start, task.end):
-            if ledger.results.delete(stage.name, task.start):
-                ledger.queue.result_changed(task)
-            return None
-        inputs = gather(ledger, self.config, task, grid)
-        if inputs.uncached:
-            refill_cache(ledger, self.config, self.executor, inputs.uncached)
-            inputs = gather(ledger, self.config, task, grid)
-            ledger.records.trim_cache(self.config.service.lidar_cache_mb * 1e6)
-        stored = ledger.results.get(stage.name, task.start)
-        if inputs.uncached and stored and stored[0].state == "done":
-            log.warning("files are gone: the stored result stands", period=iso(task.start))
-            return None
-        return _Job(task, Call(_RUN_STAGE, (stage.function, inputs)), partial(self._store, task))
-
-    def _product_job(self, task: Task) -> _Job | None:
-        order = publisher.order_for(self.ledger, self.config, task, self._stamp.grid, self.clock())
-        if order is None:
-            return None
-
-        def accept(draft: publisher.Draft) -> None:
-            publisher.publish(self.ledger, self.config, task, order, draft)
-            self.ledger.results.delete(task.stage.name, task.start)
-            self.write_error = None
-
-        inputs = gather(self.ledger, self.config, task, self._stamp.grid)
-        return _Job(task, Call(_MAKE_PRODUCT, (order, inputs)), accept)
-
-    def _pictures_job(self, task: Task) -> _Job | None:
-        if not self.config.products.quicklooks:
-            return None
-        folder, station = self.config.paths.products, self.config.station.id
-
-        def accept(pictures: dict[str, bytes | str | None]) -> None:
-            for name, picture in pictures.items():
-                path = folder / picture_path(station, name, task.start)
-                if isinstance(picture, bytes):
-                    write_atomically(path, picture)
-                else:
-                    path.unlink(missing_ok=True)
-                if isinstance(picture, str):
-                    log.warning("picture failed", picture=name, day=iso(task.start), why=picture)
-            self._last_run[task.stage.name] = (task.start, time.monotonic())
-
-        return _Job(task, Call(_DRAW_DAY, (folder, station, task.start)), accept)
-
-    def _conclude(self, job: _Job, reply: Reply) -> None:
+    def _conclude(self, job: Job, reply: Reply) -> None:
         task = job.task
         if reply.fatal:
             raise UsageError(reply.error)
         if reply.error is None:
             job.accept(reply.value)
             self.timed(task.stage.name, reply.seconds)
+            if not task.stage.function:
+                self.write_error = None
         else:
             where = {"stage": task.stage.name, "period": iso(task.start)}
             log.error("stage failed", **where, why=reply.error, traceback=reply.traceback)
@@ -244,12 +165,5 @@ class Builder:
                 self.ledger.queue.postpone(task, 0, attempted=True)
                 return
             if task.stage is not PICTURES:
-                self._store(task, Outcome("failed", reply.error))
+                self._tasks.store(task, Outcome("failed", reply.error))
         self.ledger.queue.finish(task)
-
-    def _store(self, task: Task, outcome: Outcome) -> None:
-        if self.ledger.results.put(task.stage.name, task.start, outcome, self._stamp):
-            self.ledger.queue.result_changed(task)
-            if outcome.state == "refused":
-                where = {"stage": task.stage.name, "period": iso(task.start)}
-                log.warning("refused", **where, why=outcome.message)

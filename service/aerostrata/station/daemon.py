@@ -4,7 +4,8 @@ import signal
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
@@ -26,7 +27,7 @@ from aerostrata.station.schedule import start_hourly
 from aerostrata.station.systemd import notify
 from aerostrata.station.watcher import Watcher
 from aerostrata.station.web.server import serving
-from aerostrata.station.workers import StoppedError, Workers
+from aerostrata.station.workers import Call, Reply, StoppedError, Workers
 from aerostrata.times import HOUR, MINUTE
 
 _BEAT_S = 1.0
@@ -41,9 +42,12 @@ class Daemon:
         self._path = config_path.absolute()
         self._clock = clock
         self._stop, self._wake = threading.Event(), threading.Event()
-        self._reload = self._hour_closed = False
+        self._reload = self._hour_closed = self._reviewed = False
         config = load_config(config_path)
-        self.health = Health(config, Workers(1, config.service.task_timeout_seconds, self._stop))
+        self._main, self._side = (
+            Workers(1, config.service.task_timeout_seconds, self._stop) for _ in range(2)
+        )
+        self.health = Health(config, (self._main, self._side))
         #: The address of the status page, once it is served.
         self.url = ""
 
@@ -62,7 +66,8 @@ class Daemon:
         config = self.health.config
         with (
             station_lock(config.paths.state),
-            closing(self.health.workers),
+            closing(self._main),
+            closing(self._side),
             serving(self.health) as self.url,
             suppress(StoppedError),
         ):
@@ -85,9 +90,21 @@ class Daemon:
             ledger = stack.enter_context(closing(recovery.open_for_writing(config.paths.state)))
             watcher = stack.enter_context(closing(Watcher(config.paths.inbox, self._wake)))
             stack.callback(start_hourly(config.service.grace_minutes, self._ring).shutdown)
-            health = self.health
+            health, side_thread = self.health, stack.enter_context(ThreadPoolExecutor(1))
+
+            def start_aside(calls: Sequence[Call]) -> Future[list[Reply]]:
+                future = side_thread.submit(self._side.map, calls)
+                future.add_done_callback(lambda _: self._wake.set())
+                return future
+
             builder = Builder(
-                config, ledger, health.workers, live=True, timed=health.timed, clock=self._clock
+                config,
+                ledger,
+                self._main,
+                live=True,
+                start_aside=start_aside,
+                timed=health.timed,
+                clock=self._clock,
             )
             inbox = Inbox(config, ledger)
             watcher.renew()
@@ -116,25 +133,23 @@ class Daemon:
                     self._idle(builder, next_scan, when_idle)
 
     def _look_around(self, builder: Builder, inbox: Inbox, *, everything: bool) -> None:
-        config, ledger = builder.config, builder.ledger
         inbox.scan(everything=everything)
         builder.close_periods()
-        with ledger.db:
-            patience = config.service.patience_minutes * MINUTE
-            for file in ledger.files.give_up_waiting(time.time() - patience):
-                log.warning("file rejected", path=str(file.path), why=file.message)
         if everything:
-            prune_pictures(config, ledger, self._clock())
+            prune_pictures(builder.config, builder.ledger, self._clock())
 
     def _idle(self, builder: Builder, next_scan: float, when_idle: Callable[[], None]) -> None:
         ledger = builder.ledger
-        self._take_requests(ledger)
-        due = [t for t in (ledger.files.next_ready(), ledger.queue.next_ready()) if t is not None]
-        if not due:
+        self._reviewed = not self._reviewed
+        if self._reviewed:
+            # Products that waited for their history may now be complete.
+            builder.close_periods()
+            self._take_requests(ledger)
+            return
+        next_file = ledger.files.next_ready()
+        if next_file is None and not ledger.queue.periods():
             when_idle()
-        if not self._stop.is_set():
-            wait = min(next_scan, *due, time.monotonic() + _BEAT_S) - time.monotonic()
-            self._wake.wait(max(wait, 0.01))
+        self._wake.wait(min(min(next_scan, next_file or next_scan) - time.monotonic(), _BEAT_S))
 
     def _take_requests(self, ledger: Ledger) -> None:
         config = self.health.config
@@ -175,7 +190,7 @@ class Daemon:
             self.health.config_error = str(error)
             log.error("station file refused; keeping the old one", why=str(error))  # noqa: TRY400
             return
-        self.health.workers.timeout_s = new.service.task_timeout_seconds
+        self._main.timeout_s = self._side.timeout_s = new.service.task_timeout_seconds
         self.health.config, self.health.config_error = new, None
         log.info("station file reloaded")
 

@@ -12,7 +12,7 @@ class Health:
     """Written by the daemon's main thread, and only read by others."""
 
     config: Config
-    workers: Workers
+    workers: tuple[Workers, ...]
     #: The first scan is done.
     ready: bool = False
     #: Monotonic time at which the loop last came round.

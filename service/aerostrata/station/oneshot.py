@@ -2,8 +2,8 @@
 
 import math
 import tempfile
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,6 +50,22 @@ def process(
     kept only if `ledger_folder` is given. Workers are spawned, so a calling script needs the usual
     `if __name__ == "__main__"` guard.
     """
+    with taken_in(paths, config, progress, workers=workers, ledger_folder=ledger_folder) as builder:
+        _inherit_overlapping(builder)
+        builder.drain(progress)
+        return _summary(builder.config, builder.ledger)
+
+
+@contextmanager
+def taken_in(
+    paths: Sequence[Path],
+    config: Config,
+    progress: Progress,
+    *,
+    workers: int = 1,
+    ledger_folder: Path | None = None,
+) -> Iterator[Builder]:
+    """Yield a builder that has read the files, and whose config has the station as they give it."""
     for path in paths:
         if not path.exists():
             raise UsageError(f"{path}: no such file or folder")
@@ -57,7 +73,12 @@ def process(
         "inbox": tuple(path.absolute() for path in paths),
         "products": config.paths.products.absolute(),
     }
-    config = config.model_copy(update={"paths": config.paths.model_copy(update=folders)})
+    config = config.model_copy(
+        update={
+            "paths": config.paths.model_copy(update=folders),
+            "service": config.service.model_copy(update={"patience_minutes": 0}),
+        }
+    )
     if ledger_folder:
         ledger_folder.mkdir(parents=True, exist_ok=True)
     with (
@@ -70,9 +91,7 @@ def process(
         Builder(config, ledger, executor).read_all(progress)
         builder = Builder(_surveyed(config, ledger, executor), ledger, executor)
         builder.read_all(progress)
-        _inherit_overlapping(builder)
-        builder.drain(progress)
-        return _summary(builder.config, ledger)
+        yield builder
 
 
 def _surveyed(config: Config, ledger: Ledger, executor: Executor) -> Config:
@@ -84,7 +103,7 @@ def _surveyed(config: Config, ledger: Ledger, executor: Executor) -> Config:
     station, lidars_agree = reply.value
     if station.model_dump(exclude={"id"}) != config.station.model_dump(exclude={"id"}):
         with ledger.db:
-            for state in ("read", "waiting", "rejected"):
+            for state in ("read", "rejected"):
                 for file in ledger.files.in_state(state):
                     if file.sections != ["lidar"] or not lidars_agree:
                         ledger.files.requeue(file.id)
@@ -96,19 +115,15 @@ def _inherit_overlapping(builder: Builder) -> None:
     found = [
         (kind, start)
         for kind, start in find_products(config.paths.products, config.station.id)
-        for stage in PUBLICATIONS
-        if stage.name == kind and ledger.records.exists(stage.anchors, start, start + stage.period)
+        if (stage := PUBLICATIONS.get(kind))
+        and ledger.records.exists(stage.anchors, start, start + stage.period)
     ]
     publisher.inherit(ledger, config, builder.executor, found)
 
 
 def _summary(config: Config, ledger: Ledger) -> Summary:
-    with ledger.db:
-        ledger.files.give_up_waiting(math.inf)
     published = [
-        product
-        for publication in PUBLICATIONS
-        for product in ledger.products.between(publication.name, 0, math.inf)
+        product for kind in PUBLICATIONS for product in ledger.products.between(kind, 0, math.inf)
     ]
     return Summary(
         config=config,

@@ -72,7 +72,7 @@ def take_overview(config: Config, now: float) -> Overview:
     """Read the ledger without disturbing its writer."""
     with closing(Ledger.open(config.paths.state)) as ledger:
         newest = {name: ledger.records.newest(stream, now) for stream, name in INPUTS.items()}
-        latest = {p.name: found for p in PUBLICATIONS if (found := ledger.products.latest(p.name))}
+        latest = {kind: found for kind in PUBLICATIONS if (found := ledger.products.latest(kind))}
         end = latest["profiles"].start + HOUR if "profiles" in latest else 0
         return Overview(
             inputs={name: found[1] for name, found in newest.items() if found},

@@ -12,7 +12,14 @@ import structlog
 
 from aerostrata.config import Config
 from aerostrata.errors import UsageError
-from aerostrata.pipeline.plan import PUBLICATIONS, REMEMBERED, STAGES, Publication
+from aerostrata.pipeline.plan import (
+    PUBLICATIONS,
+    REMEMBERED,
+    STAGES,
+    Publication,
+    publication_of,
+    streams_of,
+)
 from aerostrata.products.naming import product_path
 from aerostrata.station.atomic import write_atomically
 from aerostrata.station.ledger import Ledger
@@ -78,14 +85,15 @@ def order_for(ledger: Ledger, config: Config, task: Task, grid: str, now: float)
         return None
     gates = [outcomes[name] for name in stage.gates if name in outcomes]
     if core.state != "done" or any(gate.state == "refused" for gate in gates):
-        withdraw(ledger, config, task)
+        withdraw(ledger, config, task, stage.kind)
         return None
-    former = ledger.products.get(stage.name, task.start)
+    former = ledger.products.get(stage.kind, task.start)
     unsettled = not is_closed(config, task.end, now) or ledger.queue.holds_history_of(task)
-    files = ledger.records.sources(task.start, task.end)
+    streams, counts = streams_of(stage.kind), ledger.records.counts(task.start, task.end)
+    files = ledger.records.sources(streams, task.start, task.end)
     return Order(
-        kind=stage.name,
-        path=config.paths.products / product_path(config.station.id, stage.name, task.start),
+        kind=stage.kind,
+        path=config.paths.products / product_path(config.station.id, stage.kind, task.start),
         status="provisional" if unsettled else "complete",
         revision=former.revision if former else 0,
         missing={
@@ -93,12 +101,12 @@ def order_for(ledger: Ledger, config: Config, task: Task, grid: str, now: float)
             for name in stage.results
             if name in outcomes and outcomes[name].state != "done"
         },
-        input_records=json.dumps(ledger.records.counts(task.start, task.end)),
+        input_records=json.dumps({s: n for s, n in counts.items() if s in streams}),
         input_files="\n".join(f"{sha256[:16]} {name!r}" for name, sha256 in files),
         memory=[
             (name, start, grid, data)
             for name in REMEMBERED
-            if stage.anchors[0] in STAGES[name].anchors and STAGES[name].period <= stage.period
+            if publication_of(STAGES[name]) is stage
             for start, data in ledger.results.between(STAGES[name], task.start, task.end, grid)
         ],
     )
@@ -124,9 +132,9 @@ def publish(ledger: Ledger, config: Config, task: Task, order: Order, draft: Dra
         ledger.queue.result_changed(task)
 
 
-def withdraw(ledger: Ledger, config: Config, task: Task) -> None:
+def withdraw(ledger: Ledger, config: Config, task: Task, kind: str) -> None:
     """Move a product that its inputs no longer support, say under a corrected zone, to `state`."""
-    former = ledger.products.get(task.stage.name, task.start)
+    former = ledger.products.get(kind, task.start)
     if former is None or former.inherited:
         return
     path = config.paths.products / former.path
@@ -143,8 +151,7 @@ def inherit(
     ledger: Ledger, config: Config, executor: Executor, found: Sequence[tuple[str, int]]
 ) -> None:
     """Enter product files that this ledger did not publish, with the history that they carry."""
-    kinds = {publication.name for publication in PUBLICATIONS}
-    unknown = [key for key in found if key[0] in kinds and ledger.products.get(*key) is None]
+    unknown = [key for key in found if key[0] in PUBLICATIONS and ledger.products.get(*key) is None]
     for first in range(0, len(unknown), 200):
         keys = unknown[first : first + 200]
         paths = [product_path(config.station.id, *key) for key in keys]
@@ -165,13 +172,13 @@ def is_made_from_more(ledger: Ledger, product: Published) -> bool:
     """Whether an inherited product had records that the ledger lacks, and so has to stay."""
     if product.inherited is None:
         return False
-    have = ledger.records.counts(product.start, product.start + STAGES[product.kind].period)
+    have = ledger.records.counts(product.start, product.start + PUBLICATIONS[product.kind].period)
     return any(have.get(name, 0) < had for name, had in json.loads(product.inherited).items())
 
 
 def queue_lost(ledger: Ledger, found: set[tuple[str, int]]) -> None:
     """Queue products of the last week whose files are missing, as after a move of the folder."""
-    for publication in PUBLICATIONS:
-        if latest := ledger.products.latest(publication.name):
-            recent = ledger.products.between(publication.name, latest.start - 7 * DAY, math.inf)
+    for kind, publication in PUBLICATIONS.items():
+        if latest := ledger.products.latest(kind):
+            recent = ledger.products.between(kind, latest.start - 7 * DAY, math.inf)
             ledger.queue.add(publication, (p.start for p in recent if p[:2] not in found))

@@ -6,7 +6,6 @@ netCDF libraries leak and, on damaged files, crash or hang. Only workers call th
 import multiprocessing
 import os
 import pkgutil
-import resource
 import signal
 import threading
 import time
@@ -15,6 +14,7 @@ import warnings
 from collections import deque
 from collections.abc import Sequence
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from aerostrata.errors import UsageError
@@ -78,14 +78,14 @@ class Workers:
         stop: threading.Event | None = None,
         *,
         max_calls: int = 5000,
-        max_growth_mb: float = 400.0,
+        max_memory_mb: float = 350.0,
     ) -> None:
         self.size = size
         #: How often a worker was replaced, by cause.
         self.restarts = {"recycled": 0, "timeout": 0, "crash": 0}
         self.timeout_s = timeout_s
         self._stop = stop or threading.Event()
-        self._wear = (max_calls, max_growth_mb)
+        self._wear = (max_calls, max_memory_mb)
         self._processes: dict[Connection, multiprocessing.process.BaseProcess] = {}
 
     @property
@@ -158,18 +158,25 @@ class Workers:
             self.restarts[cause] += 1
 
 
-def _serve(pipe: Connection, call: Call, max_calls: int, max_growth_mb: float) -> None:
+def resident_bytes(pid: int) -> int:
+    """Return a process's resident memory; 0 if the system does not tell."""
+    try:
+        return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+    except OSError:
+        return 0
+
+
+def _serve(pipe: Connection, call: Call, max_calls: int, max_memory_mb: float) -> None:
     # The parent decides when to stop, also where a signal goes to the whole process group.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     # The matrices are small: threads would only spin.
     for library in ("OPENBLAS", "OMP", "MKL"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
-    limit_kb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss + max_growth_mb * 1024
     try:
         for count in range(1, max_calls + 1):
             reply = execute(call)
-            swollen = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > limit_kb
+            swollen = resident_bytes(os.getpid()) > max_memory_mb * 2**20
             pipe.send((reply, swollen or count == max_calls))
             call = pipe.recv()
     except (EOFError, OSError):

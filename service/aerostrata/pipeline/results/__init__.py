@@ -1,7 +1,1 @@
-"""What stages return. Importing this package makes every stored result decodable."""
-
-import importlib
-import pkgutil
-
-for _module in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_module.name}")
+"""What stages return."""

@@ -7,7 +7,7 @@ STAGES: tuple[Stage, ...] = (
     Stage(
         name="air",
         function="aerostrata.pipeline.weather.air:run",
-        anchors=("lidar", "aod", "intensity"),
+        anchors=("lidar", "aod", "intensity", "inversion"),
         observations={"weather": Window(back=DAY, ahead=6 * HOUR)},
         results={"place": NOW},
         publishes="profiles",

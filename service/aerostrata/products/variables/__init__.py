@@ -7,11 +7,18 @@ from aerostrata.products.variables import (
     lidar,
     mass,
     optional_channels,
+    species,
     weather,
 )
 
-TABLE = {
-    variable.name: variable
-    for family in (grid, lidar, optional_channels, weather, mass, composition, column)
-    for variable in family.VARIABLES
+FAMILIES = {
+    "Coordinates and flags": grid.VARIABLES,
+    "Lidar optics": lidar.VARIABLES,
+    "Depolarization, fluorescence and humidity": optional_channels.VARIABLES,
+    "Weather": weather.VARIABLES,
+    "Aerosol type and mass": mass.VARIABLES,
+    "Chemical components": composition.VARIABLES,
+    "Column file": column.VARIABLES,
+    "Species and overpass files": species.VARIABLES,
 }
+TABLE = {variable.name: variable for family in FAMILIES.values() for variable in family}

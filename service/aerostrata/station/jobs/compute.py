@@ -4,8 +4,6 @@ import pkgutil
 from functools import lru_cache
 from typing import Any
 
-import aerostrata.observations
-import aerostrata.pipeline.results  # noqa: F401
 from aerostrata.errors import AerostrataError, UnavailableError
 from aerostrata.pipeline.context import Context
 from aerostrata.records import decode, encode

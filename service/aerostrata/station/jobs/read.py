@@ -20,12 +20,14 @@ from aerostrata.station.ledger.files import Verdict
 from aerostrata.station.ledger.records import Chunk
 
 
-def read_files(paths: list[Path], config: Config) -> list[tuple[Verdict, list[Chunk], float]]:
-    """Return for each file what came of it, its chunks, and the seconds that it took."""
+def read_files(
+    files: list[tuple[Path, bool]], config: Config
+) -> list[tuple[Verdict, list[Chunk], float]]:
+    """Return for each (path, still growing) what came of it, its chunks, and the seconds taken."""
     readings = []
-    for path in paths:
+    for path, growing in files:
         began = time.perf_counter()
-        contents = read_file(path, config)
+        contents = read_file(path, config, growing=growing)
         chunks = _chunks(contents.observations)
         readings.append((_verdict(contents), chunks, time.perf_counter() - began))
     return readings
@@ -33,11 +35,15 @@ def read_files(paths: list[Path], config: Config) -> list[tuple[Verdict, list[Ch
 
 def _verdict(contents: Contents) -> Verdict:
     if error := contents.error:
-        state = "waiting" if isinstance(error, IncompleteError) else "rejected"
-        return Verdict(state=state, format=contents.format, reason=error.reason, message=str(error))
+        return Verdict(
+            incomplete=isinstance(error, IncompleteError),
+            format=contents.format,
+            reason=error.reason,
+            message=str(error),
+        )
     held_back = ["an unfinished last record was left out"] if contents.incomplete else []
     return Verdict(
-        state="waiting" if contents.incomplete else "read",
+        incomplete=contents.incomplete,
         format=contents.format,
         message="; ".join([*contents.notes, *held_back]),
         sha256=contents.sha256,

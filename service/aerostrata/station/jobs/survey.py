@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 
-import aerostrata.observations  # noqa: F401
 from aerostrata.config.service import Station
 from aerostrata.observations.base import Site
 from aerostrata.observations.sighting import Sighting

@@ -20,7 +20,7 @@ CREATE TABLE files (
     state TEXT NOT NULL,
     not_before REAL NOT NULL DEFAULT 0,
     rest_until REAL NOT NULL DEFAULT 0,
-    read_at REAL,
+    has_grown INTEGER NOT NULL DEFAULT 0,
     format TEXT,
     reason TEXT,
     message TEXT,
@@ -69,6 +69,7 @@ CREATE TABLE queue (
     due INTEGER NOT NULL,
     position INTEGER NOT NULL,
     direct INTEGER NOT NULL,
+    begun INTEGER NOT NULL DEFAULT 0,
     attempts INTEGER NOT NULL DEFAULT 0,
     not_before REAL NOT NULL DEFAULT 0,
     PRIMARY KEY (start, stage)

@@ -19,6 +19,9 @@ class FileRow:
     id: int
     path: Path
     state: str
+    #: POSIX time of its last change, and whether it has ever grown after being read.
+    changed: float
+    has_grown: bool
     format: str | None
     reason: str | None
     message: str | None
@@ -32,7 +35,8 @@ class FileRow:
 class Verdict:
     """What came of reading a file."""
 
-    state: str
+    #: The file ends early.
+    incomplete: bool = False
     format: str | None = None
     #: The label of an error; None if there are records, when `message` holds the reader's notes.
     reason: str | None = None
@@ -56,6 +60,7 @@ class Files:
             ON CONFLICT (folder, name) DO UPDATE SET
                 size = excluded.size, modified_ns = excluded.modified_ns,
                 changed_ns = excluded.changed_ns, state = 'queued',
+                has_grown = has_grown OR (state != 'queued' AND excluded.size > size),
                 not_before = CASE state WHEN 'queued' THEN not_before
                     ELSE max(excluded.not_before, rest_until) END
             WHERE (size, modified_ns, changed_ns)
@@ -82,6 +87,10 @@ class Files:
 
     def ready(self, now: float, limit: int, max_bytes: int) -> list[FileRow]:
         """Return the oldest queued files: at least one, and no more than fit in `max_bytes`."""
+        self._db.execute(
+            "UPDATE files SET state = 'queued' WHERE state = 'waiting' AND not_before <= ?",
+            (time.monotonic(),),
+        )
         rows = self._db.execute(
             "SELECT * FROM files WHERE state = 'queued' AND not_before <= ? "
             "ORDER BY modified_ns LIMIT ?",
@@ -100,40 +109,43 @@ class Files:
         query = "SELECT min(not_before) FROM files WHERE state = 'queued'"
         return self._db.execute(query).fetchone()[0]  # type: ignore[no-any-return]
 
-    def settle(self, file: int, verdict: Verdict, settings: str | None, rest_s: float) -> None:
-        """Record a reading. The file is not read again for `rest_s`, however fast it grows."""
+    def settle(
+        self, file: int, verdict: Verdict, settings: str | None, wait_s: float, rest_s: float
+    ) -> str:
+        """Record a reading, and return the file's state.
+
+        A file that ends early is read again after `wait_s`, if that is positive. No file is read
+        again within `rest_s`, however fast it grows.
+        """
+        waits = verdict.incomplete and wait_s > 0
+        state = "waiting" if waits else "rejected" if verdict.reason else "read"
         self._db.execute(
             """UPDATE files SET state = ?, format = ?, reason = ?, message = ?, sha256 = ?,
-            sections = coalesce(?, sections), settings = coalesce(?, settings), read_at = ?,
+            sections = coalesce(?, sections), settings = coalesce(?, settings), not_before = ?,
             rest_until = ? WHERE id = ?""",
             (
-                verdict.state,
+                state,
                 verdict.format,
                 verdict.reason,
                 verdict.message,
                 verdict.sha256,
                 " ".join(verdict.sections) or None,
                 settings,
-                time.time(),
+                time.monotonic() + wait_s,
                 time.monotonic() + rest_s,
                 file,
             ),
         )
-
-    def give_up_waiting(self, read_before: float) -> list[FileRow]:
-        """Settle files that still end early, and return those that are now rejected."""
-        overdue = self._select("state = 'waiting' AND read_at <= ?", read_before)
-        self._db.executemany(
-            "UPDATE files SET state = iif(reason IS NULL, 'read', 'rejected') WHERE id = ?",
-            [(row.id,) for row in overdue],
-        )
-        return [row for row in overdue if row.reason]
+        return state
 
     def restart(self, digest_of: Callable[[list[str]], str]) -> None:
         """Queue files that were refused, or read under other settings; forget all waits."""
         self._db.execute("UPDATE files SET not_before = 0 WHERE state = 'queued'")
         self._db.execute("UPDATE files SET rest_until = 0 WHERE rest_until > 0")
-        self._db.execute("UPDATE files SET state = 'queued', not_before = 0 WHERE reason NOT NULL")
+        self._db.execute(
+            "UPDATE files SET state = 'queued', not_before = 0 "
+            "WHERE state IN ('waiting', 'rejected')"
+        )
         known = self._db.execute("SELECT DISTINCT sections FROM files WHERE sections NOT NULL")
         self._db.executemany(
             """UPDATE files SET state = 'queued', not_before = 0
@@ -187,6 +199,8 @@ def _file_row(row: sqlite3.Row) -> FileRow:
         id=row["id"],
         path=Path(os.fsdecode(row["folder"]), os.fsdecode(row["name"])),
         state=row["state"],
+        changed=row["changed_ns"] / 1e9,
+        has_grown=bool(row["has_grown"]),
         format=row["format"],
         reason=row["reason"],
         message=row["message"],

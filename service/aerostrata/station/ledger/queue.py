@@ -11,7 +11,8 @@ from aerostrata.station.ledger.records import Changes
 from aerostrata.times import HOUR
 
 _INSERT = "INSERT INTO queue (stage, start, priority, due, position, direct)"
-_ONCE = "ON CONFLICT DO UPDATE SET direct = 1 WHERE excluded.direct > direct"
+_ONCE = """ON CONFLICT DO UPDATE SET direct = max(direct, excluded.direct), begun = 0
+    WHERE begun OR excluded.direct > direct"""
 
 
 class Task(NamedTuple):
@@ -91,16 +92,26 @@ class Queue:
             (head["priority"], head["due"], head["due"] - head["due"] % span + span, now),
         )
 
+    def holds(self, priority: Priority) -> bool:
+        """Whether any task of a priority is queued."""
+        query = "SELECT 1 FROM queue WHERE priority = ? LIMIT 1"
+        return self._db.execute(query, (priority,)).fetchone() is not None
+
     def holds_history_of(self, task: Task) -> bool:
         """Whether queued work could still change what a task reads."""
         query = "SELECT 1 FROM queue WHERE priority = ? AND due <= ? AND position < ? LIMIT 1"
         values = (Priority.PRODUCT, task.end, POSITION[task.stage.name])
         return self._db.execute(query, values).fetchone() is not None
 
-    def finish(self, task: Task) -> None:
-        """Take a task off the queue."""
+    def begin(self, task: Task) -> None:
+        """Note that a task has gathered its inputs."""
         key = (task.start, task.stage.name)
-        self._db.execute("DELETE FROM queue WHERE (start, stage) = (?, ?)", key)
+        self._db.execute("UPDATE queue SET begun = 1 WHERE (start, stage) = (?, ?)", key)
+
+    def finish(self, task: Task) -> None:
+        """Take a task off the queue, unless its inputs have changed since it began."""
+        key = (task.start, task.stage.name)
+        self._db.execute("DELETE FROM queue WHERE (start, stage) = (?, ?) AND begun", key)
 
     def postpone(self, task: Task, until: float, *, attempted: bool = False) -> None:
         """Hold a task back until a monotonic time."""
@@ -116,10 +127,6 @@ class Queue:
         for name, start, direct in queued:
             if name in STAGES:
                 self.add(STAGES[name], [start], direct=direct)
-
-    def next_ready(self) -> float | None:
-        """Return the monotonic time at which a task may run, if any is queued."""
-        return self._db.execute("SELECT min(not_before) FROM queue").fetchone()[0]  # type: ignore[no-any-return]
 
     def periods(
         self, start: float = 0, end: float = math.inf, *, with_pictures: bool = True

@@ -119,11 +119,11 @@ class Records:
         totals = {s: self._db.execute(query, (s, start, end)).fetchone()[0] for s in self.streams()}
         return {stream: total for stream, total in totals.items() if total}
 
-    def sources(self, start: float, end: float) -> list[tuple[str, str]]:
-        """Return the name and hash of each file that has records in a span."""
+    def sources(self, streams: Iterable[str], start: float, end: float) -> list[tuple[str, str]]:
+        """Return the name and hash of each file with records of these streams in a span."""
         query = """SELECT DISTINCT name, sha256 FROM chunks JOIN files ON files.id = file
             WHERE stream = ? AND hour >= ? AND hour < ?"""
-        rows = (row for s in self.streams() for row in self._db.execute(query, (s, start, end)))
+        rows = (row for s in streams for row in self._db.execute(query, (s, start, end)))
         return sorted({(os.fsdecode(name), sha256 or "") for name, sha256 in rows})
 
     def streams(self) -> list[str]:

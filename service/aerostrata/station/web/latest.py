@@ -3,7 +3,7 @@
 from typing import Any
 
 from aerostrata.config import Config
-from aerostrata.pipeline.plan import STAGES
+from aerostrata.pipeline.plan import PUBLICATIONS
 from aerostrata.products.variables.variable import SUMMARY_HEIGHTS_M
 from aerostrata.station.overview import Overview
 from aerostrata.times import iso
@@ -17,7 +17,7 @@ def latest(config: Config, overview: Overview) -> dict[str, Any]:
         "products": {
             kind: {
                 "start": iso(product.start),
-                "end": iso(product.start + STAGES[kind].period),
+                "end": iso(product.start + PUBLICATIONS[kind].period),
                 "status": product.status,
                 "revision": product.revision,
                 "url": f"/products/{product.path}",

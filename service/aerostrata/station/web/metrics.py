@@ -5,7 +5,6 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from prometheus_client import ProcessCollector, generate_latest
@@ -17,6 +16,7 @@ from aerostrata.pipeline.plan import STAGES
 from aerostrata.products.variables.variable import SUMMARY_HEIGHTS_M
 from aerostrata.station.health import Health
 from aerostrata.station.overview import Overview
+from aerostrata.station.workers import resident_bytes
 from aerostrata.times import DAY, HOUR
 
 
@@ -36,14 +36,14 @@ METRICS = {
     "backlog_files": Declared("Files queued for reading."),
     "backlog_periods": Declared("Hours and days with queued work."),
     "rejected_files": Declared("Files in the inbox that cannot be used.", ("reason",)),
-    "stage_troubles": Declared("Stages refused or failed in the last day.", ("stage", "state")),
+    "stage_troubles": Declared("1 if refused or failed in the last two days.", ("stage", "state")),
     "stage_runs_total": Declared("Runs of each stage.", ("stage",)),
     "stage_seconds_total": Declared("Time spent in each stage.", ("stage",)),
     "worker_restarts_total": Declared("Workers replaced.", ("cause",)),
     "memory_bytes": Declared("Resident memory.", ("process",)),
     "disk_free_bytes": Declared("Free space under each folder.", ("folder",)),
     "lidar_constant": Declared("Lidar constant, in the signal's units.", ("wavelength_nm",)),
-    "lidar_background": Declared("Sky background, in the signal's units.", ("wavelength_nm",)),
+    "sky_background_hertz": Declared("Count rate of sky light.", ("wavelength_nm",)),
     "signal_range_meters": Declared("Greatest height with a usable signal.", ("wavelength_nm",)),
     "calibration_age_seconds": Declared("Age of each calibration and local model.", ("kind",)),
     "concentration_ug_m3": Declared("Newest hour's mean.", ("quantity", "height_m")),
@@ -53,7 +53,7 @@ METRICS = {
     "concentration_24h_ug_m3": Declared(
         "Mean of at least 18 of 24 hours.", ("quantity", "height_m")
     ),
-    "monitor_pm25_ug_m3": Declared("The surface monitor in the newest hour."),
+    "monitor_pm25_ug_m3": Declared("The surface monitor's newest hourly mean."),
     "lidar_only_bias_ug_m3": Declared("24-hour mean of `pm25_lidar_only` minus the monitor."),
     "layer_height_meters": Declared("Heights above ground in the newest hour.", ("layer",)),
     "aod": Declared("Aerosol optical depth.", ("source", "wavelength_nm")),
@@ -61,7 +61,7 @@ METRICS = {
 
 _SPECTRA = {
     "lidar_constant": "lidar_constant",
-    "background": "lidar_background",
+    "sky_background": "sky_background_hertz",
     "signal_range": "signal_range_meters",
 }
 _LAYERS = ("boundary_layer", "pollution_layer", "cloud_base", "lowest_measured")
@@ -100,21 +100,15 @@ def _service(health: Health) -> Iterator[_Sample]:
     for stage, (runs, seconds) in health.stage_times.items():
         yield "stage_runs_total", (stage,), runs
         yield "stage_seconds_total", (stage,), seconds
-    for cause, count in health.workers.restarts.items():
-        yield "worker_restarts_total", (cause,), count
-    yield "memory_bytes", ("parent",), _resident_bytes(os.getpid())
-    yield "memory_bytes", ("worker",), sum(map(_resident_bytes, health.workers.pids))
+    for cause in health.workers[0].restarts:
+        yield "worker_restarts_total", (cause,), sum(w.restarts[cause] for w in health.workers)
+    pids = [pid for workers in health.workers for pid in workers.pids]
+    yield "memory_bytes", ("parent",), resident_bytes(os.getpid())
+    yield "memory_bytes", ("workers",), sum(map(resident_bytes, pids))
     for name in ("products", "state"):
         with suppress(OSError):
             free = shutil.disk_usage(getattr(health.config.paths, name)).free
             yield "disk_free_bytes", (name,), free
-
-
-def _resident_bytes(pid: int) -> int:
-    try:
-        return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
-    except OSError:
-        return 0
 
 
 def _ledger(overview: Overview, now: float) -> Iterator[_Sample]:
@@ -163,5 +157,7 @@ def _newest_hour(overview: Overview) -> Iterator[_Sample]:
                 yield "concentration_24h_ug_m3", (name, height), overview.daily_mean(name, level)
     for layer in _LAYERS:
         yield "layer_height_meters", (layer,), hour["series"].get(f"{layer}_height")
-    yield "monitor_pm25_ug_m3", (), hour["series"].get("pm25_monitor")
+    # A monitor reports an hour only after its end.
+    readings = (recent["series"].get("pm25_monitor") for recent in overview.last_day[:-4:-1])
+    yield "monitor_pm25_ug_m3", (), next((value for value in readings if value is not None), None)
     yield "lidar_only_bias_ug_m3", (), overview.lidar_only_bias()

@@ -39,7 +39,7 @@ def status_page(health: Health, date: str, now: float) -> str | None:
         if asked is not None and asked not in days:
             return None
         day = int(asked or next(iter(days), now // DAY * DAY))
-        files = [f for p in PUBLICATIONS for f in ledger.products.between(p.name, day, day + DAY)]
+        files = [f for k in PUBLICATIONS for f in ledger.products.between(k, day, day + DAY)]
     prefix, _, suffix = picture_path(config.station.id, "*", day).name.partition("*")
     found = (config.paths.products / day_folder(day)).glob(f"{prefix}*{suffix}")
     names = {path.name.removeprefix(prefix).removesuffix(suffix) for path in found}

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint bench docs lock
+
+demo: .venv/service
+	$(BIN)/aerostrata demo $(ARGS)
+
+test: .venv/everything
+	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
+
+lint: .venv/everything
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/everything
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+# The pages that are generated from the code.
+docs: .venv/service
+	$(BIN)/python -m aerostrata.reference docs
+
+# Pins what is installed now. Upgrade in .venv first, and run the tests.
+lock: .venv/everything
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/service: pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP) --editable .
+	touch $@
+
+.venv/everything: pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP) --editable '.[cluster,grib,train,dev]'
+	touch $@ .venv/service

@@ -1,0 +1,66 @@
+"""`aerostrata init`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where station.toml goes.")],
+    samples: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[SAMPLE...]",
+            help="Files of each instrument. A folder given here is also added to the inbox.",
+        ),
+    ] = None,
+    data: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep products and state here instead.")
+    ] = None,
+) -> None:
+    """Write a commented station.toml from sample files."""
+    import logging
+    from collections import Counter
+
+    from aerostrata.cli.console import progress_bar, say
+    from aerostrata.config.template import station_file
+    from aerostrata.errors import UsageError
+    from aerostrata.station.first_config import Findings, examine
+    from aerostrata.station.logs import configure_logging
+
+    configure_logging(logging.CRITICAL)
+    target = folder / "station.toml"
+    if target.exists():
+        raise UsageError(f"{target} exists; it is never overwritten")
+    with progress_bar("Reading samples") as progress:
+        found = examine(samples, folder, progress) if samples else Findings({}, [], [])
+    home = data.absolute() if data else Path()
+    inbox = [home / "inbox", *(sample.resolve() for sample in samples or [] if sample.is_dir())]
+    paths = {"inbox": inbox, "products": home / "products", "state": home / "state"}
+    open_points = Counter(f.message for f in found.rejected if f.reason == "needs_setting")
+    sections = {section for file in found.read for section in file.sections} or {"lidar"}
+    sections |= {
+        s for s in ("monitor", "photometer") if any(f"{s}." in str(p) for p in open_points)
+    }
+    text = station_file(
+        found.settings | {"paths": paths}, {"station", "http", "products", *sections}
+    )
+    (folder / home / "inbox").mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
+    target.write_text(text, encoding="utf-8")
+
+    for name, count in Counter(file.format for file in found.read).items():
+        say(f"read: {count} {name}")
+    if zone := found.settings.get("lidar", {}).get("timezone"):
+        say(f"The sky light suggests that the lidar's clock is {zone}; check lidar.timezone.")
+    if "latitude" not in found.settings.get("station", {}):
+        say("to do: no sample gives a position; set station.latitude, longitude and altitude_m")
+    for message, count in open_points.items():
+        say(f"to do, for {count} of the samples: {message}")
+    unreadable = [file for file in found.rejected if file.reason != "needs_setting"]
+    for file in unreadable:
+        say(f"rejected: {file.path}: {file.message}", err=True)
+    say(f"Wrote {target}. Next: aerostrata run {target}")
+    if unreadable:
+        raise typer.Exit(1)

@@ -1,0 +1,5 @@
+"""Product variables of the species stages."""
+
+from aerostrata.products.variables.variable import Variable
+
+VARIABLES: tuple[Variable, ...] = ()

@@ -1,0 +1,38 @@
+"""Working out a new station's settings from sample files."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from aerostrata.config import parse_config
+from aerostrata.pipeline.stage import Priority
+from aerostrata.station.builder import Progress
+from aerostrata.station.ledger.files import FileRow
+from aerostrata.station.oneshot import taken_in
+
+_SUGGESTED_ZONE = re.compile(r'set lidar\.timezone = "(.+?)"')
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What the samples say."""
+
+    #: Values for the station file, by section.
+    settings: dict[str, dict[str, Any]]
+    read: list[FileRow]
+    rejected: list[FileRow]
+
+
+def examine(samples: Sequence[Path], folder: Path, progress: Progress) -> Findings:
+    """Return the position that the samples state, and the time zone that their sky light shows."""
+    with taken_in(samples, parse_config({}, folder), progress) as builder:
+        ledger = builder.ledger
+        while ledger.queue.holds(Priority.GATE):
+            builder.run_tasks()
+        settings = {"station": builder.config.station.model_dump(exclude_unset=True)}
+        for trouble in ledger.results.troubles():
+            if zone := _SUGGESTED_ZONE.search(trouble.message):
+                settings["lidar"] = {"timezone": zone[1]}
+        return Findings(settings, ledger.files.in_state("read"), ledger.files.in_state("rejected"))

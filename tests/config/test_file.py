@@ -1,0 +1,82 @@
+import re
+import tomllib
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from aerostrata.config import Config, load_config, parse_config
+from aerostrata.config.section import zone
+from aerostrata.config.template import station_file
+from aerostrata.errors import UsageError
+
+
+def parsed(text):
+    return parse_config(tomllib.loads(text), Path("/station"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "[lidar]\nful_overlap_m = 1",
+            "lidar.ful_overlap_m: unknown key; did you mean 'full_overlap_m'",
+        ),
+        ("[lidar.depolarization.355]\ngain = 1", "did you mean 'gain_ratio'"),
+        ("[station]\ndead_time_ns = 4", "did you mean 'lidar.dead_time_ns'"),
+        ("[statoin]", "did you mean 'station'"),
+        ("[products]\naveraging_minutes = 7", "products.averaging_minutes: must divide 60"),
+        ("[station]\nlatitude = 95\nlongitude = 0", "station.latitude"),
+        ("[station]\nlatitude = 45", "both latitude and longitude"),
+        ("[station]\nid = '../x'", "station.id"),
+        ("[lidar]\ntimezone = 'Mars'", "lidar.timezone: 'Mars' is not a time zone"),
+        ("[lidar]\ndead_time_ns = nan", "lidar.dead_time_ns"),
+        ("[http]\nlisten = '9464'", "http.listen"),
+        ("[[changes]]\nfrom = 2026-01-01\nlidar.dead_time = 1", "did you mean 'dead_time_ns'"),
+        ("[[changes]]\nfrom = 2026-01-01\nstation.id = 'b'", "changes.station"),
+        ("[[changes]]\nfrom = 2026-01-01\nlidar.timezone = 'UTC'", "changes.lidar.timezone"),
+        ("[[exclude]]\ninstrument = 'lidar'\nfrom = 2026-01-02\nto = 2026-01-01", "later than"),
+    ],
+)
+def test_an_error_names_the_key(text, message):
+    with pytest.raises(UsageError, match=re.escape(message)):
+        parsed(text)
+
+
+def test_a_file_saved_on_windows_is_read_and_its_paths_are_relative_to_it(tmp_path):
+    path = tmp_path / "station.toml"
+    path.write_bytes(b'\xef\xbb\xbf[paths]\r\ninbox = ["a", "/b"]\r\n')
+    assert load_config(path).paths.inbox == (tmp_path / "a", Path("/b"))
+
+
+def test_dated_settings_hold_from_their_date_and_keep_the_others():
+    config = parsed(
+        "[lidar.depolarization.355]\ngain_ratio = 1.6\nmolecular = 0.005\n"
+        "[[changes]]\nfrom = 2026-03-01\nlidar.depolarization.355.gain_ratio = 2.0\n"
+        "[[exclude]]\ninstrument = 'lidar'\nfrom = 2026-01-01\nto = 2026-01-02"
+    )
+    change = datetime(2026, 3, 1, tzinfo=UTC).timestamp()
+    before, after = (config.at(t).lidar.depolarization[355] for t in (change - 1, change))
+    assert (before.gain_ratio, after.gain_ratio, after.molecular) == (1.6, 2.0, 0.005)
+    assert config.at(change).exclude == config.exclude
+
+
+@pytest.mark.parametrize(
+    ("name", "hours"), [("utc", 0), ("UTC-4", -4), ("+05:30", 5.5), ("Asia/Shanghai", 8)]
+)
+def test_zones(name, hours):
+    assert datetime(2026, 1, 1, tzinfo=zone(name)).utcoffset() == timedelta(hours=hours)
+
+
+def test_the_commented_defaults_of_a_new_file_are_the_real_ones():
+    names = [name for name in Config.model_fields if name not in {"exclude", "changes"}]
+    text = station_file({"station": {"institution": 'Institut "É"\\'}}, names)
+    uncommented = re.sub(r"(?m)^# (\w+ = .+)$", r"\1", text)
+    assert uncommented != text
+    assert parsed(uncommented).model_dump() == parsed(text).model_dump()
+    assert parsed(text).station.institution == 'Institut "É"\\'
+
+
+@pytest.mark.parametrize("path", sorted((Path(__file__).parents[2] / "config").glob("*.toml")))
+def test_the_examples_load(path):
+    assert load_config(path).station.latitude is not None

@@ -1,0 +1,29 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.station.rig import COMMAND
+
+UNITS = Path(__file__).parents[2] / "deploy" / "systemd"
+
+
+@pytest.mark.parametrize("name", ["aerostrata.service", "aerostrata@.service"])
+def test_units_are_valid_and_hardened(program, tmp_path, name):
+    unit = tmp_path / name.replace("@", "@north")
+    unit.write_text((UNITS / name).read_text().replace("/opt/aerostrata/bin/aerostrata", COMMAND))
+    for check in (
+        ["verify", "--recursive-errors=no"],
+        ["security", "--offline=true", "--threshold=20"],
+    ):
+        result = subprocess.run(
+            [program("systemd-analyze"), *check, unit], capture_output=True, text=True, check=False
+        )
+        assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_the_template_differs_only_in_the_stations_name():
+    template = (UNITS / "aerostrata@.service").read_text()
+    assert (
+        template.replace("/%i", "").replace(" %i", "") == (UNITS / "aerostrata.service").read_text()
+    )

@@ -1,0 +1,299 @@
+import errno
+import random
+import shutil
+import time
+from concurrent.futures import Future
+
+import numpy as np
+import pytest
+
+from aerostrata.pipeline.plan import POSITION, STAGES
+from aerostrata.station import publisher
+from aerostrata.station.inbox import Inbox
+from aerostrata.station.overview import take_overview
+from aerostrata.station.workers import Reply
+from tests.station.rig import HOUR, START, Rig, assert_same_values, files, read, traces
+
+
+def without(contents, *names):
+    return {name: data for name, data in contents.items() if name not in names}
+
+
+def test_stages_read_only_earlier_stages_and_no_future():
+    for stage in STAGES.values():
+        assert all(POSITION[name] < POSITION[stage.name] for name in stage.results), stage.name
+        windows = {**stage.observations, **stage.results}
+        assert {name for name, window in windows.items() if window.ahead > 0} <= {"weather", "sky"}
+
+
+def test_each_hour_is_made_once(rig):
+    ran = rig.put(files(2)).settle()
+    assert [hour for function, hour in ran if function.endswith("make_product")] == [0, 1]
+    assert [rig.attribute(hour, "revision") for hour in (0, 1)] == [1, 1]
+    assert np.isfinite(read(rig.product(0))[0]["pm25"][0, :30]).all()
+
+
+def test_a_late_file_revises_its_hour_and_no_earlier_one(rig, one_shot):
+    late = traces(1, first=1)[2]
+    rig.put(without(files(3), late)).settle()
+    first = rig.product(0).read_bytes()
+    rig.put({late: files(3)[late]}).settle()
+    assert rig.attribute(1, "revision") == 2
+    assert rig.product(0).read_bytes() == first
+    assert_same_values(rig.products, one_shot)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_any_order_of_arrival_converges(rig, one_shot, seed):
+    names = list(files(3))
+    random.Random(seed).shuffle(names)  # noqa: S311
+    for first in range(0, len(names), 6):
+        rig.put({name: files(3)[name] for name in names[first : first + 6]}).settle()
+    assert_same_values(rig.products, one_shot)
+
+
+def test_later_hours_never_change_an_earlier_product(rig):
+    rig.put(files(2)).settle()
+    before = rig.snapshot()
+    rig.put(files(2, first=2)).settle()
+    assert before.items() < rig.snapshot().items()
+
+
+def test_copied_moved_touched_hidden_and_deleted_files_cause_no_work(rig):
+    rig.put(files(1)).settle()
+    shutil.copytree(rig.inbox / "lidar", rig.inbox / "backup")
+    (rig.inbox / "monitor").rename(rig.inbox / "archive")
+    (rig.inbox / traces(1)[0]).touch()
+    assert rig.settle() == []
+    rig.inbox.rename(rig.folder / "unmounted")
+    assert rig.settle() == []
+    (rig.folder / "unmounted").rename(rig.inbox)
+    assert rig.settle() == []
+    shutil.rmtree(rig.inbox)
+    assert rig.settle() == []
+    assert rig.records(0) == 4
+
+
+def test_files_that_are_deleted_as_they_come_still_add_up(rig, one_shot):
+    names = list(files(3))
+    for first in range(0, len(names), 3):
+        rig.put({name: files(3)[name] for name in names[first : first + 3]}).settle()
+        shutil.rmtree(rig.inbox)
+    assert_same_values(rig.products, one_shot)
+
+
+def test_traces_outside_the_cache_are_read_again(tmp_path, one_shot):
+    rig = Rig(tmp_path, "lidar_cache_mb = 0")
+    rig.put(files(3)).settle()
+    assert_same_values(rig.products, one_shot)
+
+
+def test_a_product_is_not_replaced_by_one_made_from_less(tmp_path):
+    rig, late = Rig(tmp_path, "lidar_cache_mb = 0"), traces(1)[0]
+    rig.put(without(files(1), late)).settle()
+    before = rig.snapshot()
+    shutil.rmtree(rig.inbox)
+    rig.put({late: files(1)[late]}).settle()
+    assert rig.snapshot() == before
+    rig.edit("top_m = 9000", "top_m = 6000")
+    rig.put({"again.csv": b"time,pm25\n2025-04-01T18:00Z,12\n"}).settle()
+    assert rig.snapshot() == before
+
+
+def test_a_growing_table_remakes_only_its_new_hours(rig):
+    rows = ["time,pm25\n"] + [f"2025-04-01T{18 + hour}:00Z,{30 + hour}\n" for hour in range(3)]
+    rig.put({name: files(3)[name] for name in traces(3)})
+    rig.put({"pm25.csv": "".join(rows[:3]).encode()}).settle()
+    assert {hour for _, hour in rig.put({"pm25.csv": "".join(rows).encode()}).settle()} == {2}
+    assert read(rig.product(2))[0]["pm25_monitor"] == 32
+
+
+def test_a_corrected_value_replaces_the_old_one(rig):
+    rig.put({name: files(1)[name] for name in traces(1)})
+    for value in (90, 30):
+        rig.put({"pm25.csv": f"time,pm25\n2025-04-01T18:00Z,{value}\n".encode()}).settle()
+        assert read(rig.product(0))[0]["pm25_monitor"] == value
+
+
+def test_a_logger_that_overwrites_one_file_loses_nothing(rig):
+    for name in traces(1):
+        rig.put({"latest.dat": files(1)[name]}).settle()
+    assert rig.records(0) == 4
+
+
+def test_bad_files_get_a_reason_and_are_read_again_when_they_change(rig):
+    name = traces(1)[0]
+    rig.put(files(1) | {name: files(1)[name][:5000], "empty": b"", "photo.jpg": bytes(range(256))})
+    rig.settle()
+    overview = take_overview(rig.config, time.time())
+    assert {file.path.name for file in overview.waiting} == {name.split("/")[-1], "empty"}
+    assert [(f.path.name, f.reason) for f in overview.rejected] == [("photo.jpg", "unknown_format")]
+    assert rig.records(0) == 3
+    rig.put({name: files(1)[name]}).settle()
+    assert rig.records(0) == 4
+
+
+def test_an_hour_is_provisional_until_its_grace_has_passed(rig):
+    rig.put(files(1))
+    seen = []
+    # The clock is also stepped back, which must not undo anything.
+    for minutes in (62, 64, 66, -54, 186):
+        rig.settle(clock=lambda now=START + minutes * 60: now)
+        seen.append((rig.attribute(0, "status"), rig.attribute(0, "revision")))
+    assert seen == [("provisional", 1)] * 2 + [("complete", 2)] * 3
+
+
+def test_a_live_station_publishes_its_newest_hour_first(rig, one_shot):
+    rig.put(files(3))
+    time.sleep(0.2)
+    with rig.builder(live=True) as builder:
+        builder.read_all(lambda *_: None)
+        while not rig.snapshot():
+            assert builder.run_tasks()
+        assert rig.attribute(2, "status") == "provisional"
+        builder.drain(lambda *_: None)
+        builder.close_periods()
+        builder.drain(lambda *_: None)
+    assert_same_values(rig.products, one_shot)
+    assert rig.attribute(2, "revision") == 2
+
+
+def break_function(monkeypatch, function):
+    def broken(*_):
+        raise ZeroDivisionError("on purpose")
+
+    monkeypatch.setattr(function.replace(":", "."), broken)
+
+
+def test_a_failing_stage_is_tried_three_times_and_the_others_publish(rig, monkeypatch):
+    break_function(monkeypatch, STAGES["mass"].function)
+    with rig.put(files(1)).builder() as builder:
+        builder.read_all(lambda *_: None)
+        builder.drain(lambda *_: None)
+    assert [call.arguments[0] for call in builder.executor.calls].count(
+        STAGES["mass"].function
+    ) == 3
+    values, attributes = read(rig.product(0))
+    assert "extinction" in values
+    assert "pm25" not in values
+    assert "mass: ZeroDivisionError: on purpose" in attributes["missing_stages"]
+    monkeypatch.undo()
+    rig.settle()
+    assert "pm25" in read(rig.product(0))[0]
+
+
+def test_a_failed_picture_blocks_nothing(rig, monkeypatch):
+    break_function(monkeypatch, "aerostrata.products.quicklooks.optics:curtain")
+    rig.edit("quicklooks = false", "quicklooks = true")
+    rig.put(files(1)).settle()
+    pictures = {path.name for path in rig.products.rglob("*.png")}
+    assert rig.product(0).exists()
+    assert "rig_pm25_20250401.png" in pictures
+    assert "rig_optics_20250401.png" not in pictures
+
+
+@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS])
+def test_a_full_or_read_only_folder_keeps_the_old_product_and_the_work(tmp_path, monkeypatch, code):
+    def refuse(_descriptor):
+        raise OSError(code, "cannot write")
+
+    rig, late = Rig(tmp_path, "scan_seconds = 0.1"), traces(1)[0]
+    rig.put(without(files(1), late)).settle()
+    before = rig.snapshot()
+    rig.put({late: files(1)[late]})
+    time.sleep(0.2)
+    with rig.builder(live=True) as builder:
+        builder.read_all(lambda *_: None)
+        with monkeypatch.context() as patch:
+            patch.setattr("os.fsync", refuse)
+            builder.drain(lambda *_: None)
+        assert "cannot write" in builder.write_error
+        assert rig.snapshot() == before
+        assert [path.name for path in rig.product(0).parent.iterdir()] == [rig.product(0).name]
+        time.sleep(0.2)
+        builder.drain(lambda *_: None)
+        assert builder.write_error is None
+    assert rig.records(0) == 4
+
+
+def test_a_reader_of_the_old_product_is_undisturbed_by_its_revision(rig):
+    late = traces(1)[0]
+    rig.put(without(files(1), late)).settle()
+    before = rig.product(0).read_bytes()
+    with rig.product(0).open("rb") as reader:
+        rig.put({late: files(1)[late]}).settle()
+        assert reader.read() == before
+    assert rig.attribute(0, "revision") == 2
+
+
+def test_a_corrected_zone_moves_the_hours_and_shelves_the_wrong_ones(rig):
+    rig.edit('timezone = "UTC"', 'timezone = "UTC+2"')
+    rig.put({name: files(1)[name] for name in traces(1)}).settle()
+    assert list(rig.snapshot()) == [rig.product(-2).name]
+    (rig.inbox / "lidar").rename(rig.inbox / "moved")
+    rig.edit('timezone = "UTC+2"', 'timezone = "UTC"')
+    rig.settle()
+    assert list(rig.snapshot()) == [rig.product(0).name]
+    assert len(list((rig.folder / "state" / "withdrawn").iterdir())) == 1
+
+
+def test_excluded_periods_are_left_out(tmp_path):
+    exclusion = (
+        '[[exclude]]\ninstrument = "lidar"\nfrom = 2025-04-01T19:00:00\nto = 2025-04-01T20:00:00'
+    )
+    rig = Rig(tmp_path, exclusion)
+    rig.put(files(3)).settle()
+    assert [rig.product(hour).exists() for hour in range(3)] == [True, False, True]
+
+
+def test_two_lidars_are_never_mixed(rig):
+    name = traces(1)[0]
+    rig.put(files(1) | {"other": files(1)[name].replace(b"Aerostrata", b"Neighbours", 1)}).settle()
+    assert not rig.snapshot()
+    assert "lidar.instrument" in take_overview(rig.config, time.time()).troubles[0].message
+
+
+def test_a_late_file_brings_its_whole_hour_to_the_present_settings(rig):
+    rig.put({name: files(2)[name] for name in traces(2)}).settle()
+    rig.edit("[lidar]", '[lidar]\nmethod = "elastic"')
+    assert rig.settle() == []
+    rig.put({"pm25.csv": b"time,pm25\n2025-04-01T19:00Z,12\n"}).settle()
+    assert [read(rig.product(hour))[0]["retrieval_method"].item() for hour in (0, 1)] == [1, 2]
+
+
+def test_a_half_written_number_is_held_back_and_a_last_line_without_an_end_is_not_lost(tmp_path):
+    rig = Rig(tmp_path, "patience_minutes = 0.02")
+    rig.put({name: files(1)[name] for name in traces(1)}).settle()
+    rig.put({"pm25.csv": b"time,pm25\n2025-04-01T17:00Z,35\n2025-04-01T18:00Z,34"})
+    with rig.builder() as builder:
+        builder.read_all(lambda *_: None)
+        assert "monitor" not in builder.ledger.records.counts(START, START + HOUR)
+        time.sleep(1.3)
+        builder.read_all(lambda *_: None)
+        assert builder.ledger.records.counts(START, START + HOUR)["monitor"] == 1
+
+
+def test_slow_pictures_delay_no_hour_and_are_drawn_again_if_their_day_changed(rig):
+    rig.edit("quicklooks = false", "quicklooks = true")
+    started = []
+
+    def start_aside(_calls):
+        started.append(Future())
+        return started[-1]
+
+    with rig.put(files(1)).builder(start_aside=start_aside) as builder:
+        for hour in (0, 1):
+            Inbox(rig.put(files(1, first=hour)).config, builder.ledger).scan(everything=True)
+            builder.read_all(lambda *_: None)
+            builder.drain(lambda *_: None)
+            assert rig.product(hour).exists()
+        for attempt in (1, 2):
+            assert len(started) == attempt
+            started[-1].set_result([Reply({})])
+            builder.drain(lambda *_: None)
+        assert builder.ledger.queue.periods() == 0
+
+
+def test_the_grace_is_counted_from_the_end_of_the_hour(rig):
+    assert not publisher.is_closed(rig.config, START + HOUR, START + HOUR + 299)
+    assert publisher.is_closed(rig.config, START + HOUR, START + HOUR + 300)
