@@ -19,6 +19,11 @@ def test_noisy_signals_are_averaged_without_bias_and_state_their_noise():
     assert np.nanstd(ratio.value) == pytest.approx(np.nanmedian(ratio.noise), rel=0.15)
 
 
+def test_a_bright_layer_does_not_spread_into_noisy_air():
+    upper = np.where(np.arange(4000) >= 100, 20.0, ONES)
+    assert signal_ratio((upper, 0.2 * ONES), (ONES, 0 * ONES), 30).value[0, :100].max() == 1
+
+
 def test_gaps_stay_gaps_and_do_not_spread():
     upper = np.where(np.arange(4000) == 7, np.nan, ONES)
     ratio = signal_ratio((upper, ONES), (ONES, 0 * ONES), 30)

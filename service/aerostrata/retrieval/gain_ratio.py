@@ -26,11 +26,15 @@ def rotated_ratios(
     """
     ratio, noise = block_ratios(co, cross, range_m, span_m=(600.0, 5100.0))
     precise = (ratio > 0) & (noise < max_variation * ratio)
-    logarithm = np.ma.log(np.ma.masked_where(~precise, ratio))
-    centre = np.ma.median(logarithm, axis=1)
-    excess = np.abs(logarithm - centre[:, None]) - 2 * noise / ratio
-    flat = (precise.sum(axis=1) >= 4) & (excess.max(axis=1).filled(np.inf) < 2 * max_variation)
-    return np.where(flat, np.exp(centre.filled(np.nan)), np.nan)
+    rows = np.flatnonzero(precise.sum(axis=1) >= 4)
+    ratio, noise = np.where(precise, ratio, np.nan)[rows], noise[rows]
+    centre = np.nanmedian(ratio, axis=1)
+    excess = np.abs(np.log(ratio / centre[:, None])) - 2 * noise / ratio
+    found = np.full(len(co), np.nan)
+    found[rows] = np.where(
+        np.fmax.reduce(excess, axis=1, initial=0) < 2 * max_variation, centre, np.nan
+    )
+    return found
 
 
 def split_positions(ratios: Floats, *, min_step: float = 0.01) -> tuple[Floats, Floats] | None:

@@ -31,28 +31,30 @@ def signal_ratio(
     relative: float = 0.05,
     reaches_m: tuple[float, ...] = (0, 30, 60, 120, 210),
     min_snr: float = 5.0,
+    sigmas: float = 2.0,
 ) -> SignalRatio:
     """Return `upper` over `lower`, each a (time, height) signal with its noise.
 
     Each level takes the shortest reach that brings the noise under `absolute`, or under `relative`
-    times the ratio; failing that, the longest.
+    times the ratio. It stops short of one whose ratio disagrees with a shorter one's by `sigmas`,
+    so that a layer does not spread beyond its edges.
     """
     terms = np.stack([upper[0], upper[1] ** 2, lower[0], lower[1] ** 2])
     terms = np.where(np.isfinite(terms).all(axis=0), terms, np.nan)
-    widest, *narrower = sorted({round(reach / step_m) for reach in reaches_m}, reverse=True)
-
-    def divide(reach: Ints) -> tuple[Floats, Floats]:
-        top, top_variance, bottom, bottom_variance = _window_sum(terms, reach)
-        bottom = np.where(bottom > min_snr * np.sqrt(np.abs(bottom_variance)), bottom, np.nan)
-        ratio = top / bottom
-        return ratio, np.sqrt(np.abs(top_variance + ratio**2 * bottom_variance)) / bottom
-
-    reach = np.full(terms.shape[1:], widest)
+    reaches = np.unique(np.rint(np.divide(reaches_m, step_m)).astype(int))
+    sums = np.stack([_window_sum(terms, np.full(terms.shape[1:], n)) for n in reaches], axis=1)
+    top, top_variance, bottom, bottom_variance = sums
+    bottom = np.where(bottom > min_snr * np.sqrt(bottom_variance), bottom, np.nan)
+    ratio = top / bottom
+    noise = np.sqrt(top_variance + ratio**2 * bottom_variance) / bottom
     # Judged against the smoothest ratio, since a lucky high value must not pass for a precise one.
-    tolerance = np.fmax(absolute, relative * np.abs(divide(reach)[0]))
-    for candidate in narrower:
-        reach[divide(np.full_like(reach, candidate))[1] <= tolerance] = candidate
-    return SignalRatio(*divide(reach), reach)
+    precise = noise <= np.fmax(absolute, relative * np.abs(ratio[-1]))
+    floor = np.fmax.accumulate(ratio - sigmas * noise)
+    ceiling = np.fmin.accumulate(ratio + sigmas * noise)
+    widen = ~precise[:-1] & ~(floor > ceiling)[1:]
+    chosen = np.logical_and.accumulate(widen).sum(axis=0)[None]
+    value, error = (np.take_along_axis(part, chosen, axis=0)[0] for part in (ratio, noise))
+    return SignalRatio(value, error, reaches[chosen[0]])
 
 
 def _window_sum(terms: Floats, reach: Ints) -> Floats:

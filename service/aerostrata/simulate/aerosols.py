@@ -105,7 +105,8 @@ class Particles:
     def cross_backscatter(self, wavelength_nm: float) -> Floats:
         """Return its cross-polarized part. Water makes the particles rounder."""
         dry = _spectral(self.kind.depolarization, wavelength_nm) * self.depolarization_drift
-        return self._dry_backscatter(wavelength_nm) * (dry / (1 + dry)) * np.sqrt(self.growth)
+        share = dry / (1 + dry)
+        return np.asarray(self._dry_backscatter(wavelength_nm) * share * np.sqrt(self.growth))
 
     def fluorescence_backscatter(self) -> Floats:
         """Return the fluorescence in m-1 sr-1, to which water adds nothing."""

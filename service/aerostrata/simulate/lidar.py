@@ -105,7 +105,7 @@ class Instrument:
 
     def overlap(self, range_m: Floats) -> Floats:
         """Return the share of the beam that the telescope sees."""
-        return 1 - np.exp(np.log(0.005) * (range_m / self.full_overlap_m) ** 2.5)
+        return np.asarray(1 - 0.005 ** ((range_m / self.full_overlap_m) ** 2.5))
 
     def rotation_deg(self, time: Floats) -> Floats:
         """Return the angle of the receiver's polarization plane: 0 outside calibration runs."""

@@ -107,7 +107,7 @@ class _Moment:
         return self.scene.wander(name, self.time, days * DAY)
 
     def factor(self, name: str, spread: float, days: float = 4.0) -> Floats:
-        return np.exp(spread * self.wander(name, days))
+        return np.asarray(np.exp(spread * self.wander(name, days)))
 
 
 def atmosphere(scene: Scene, time: ArrayLike, height_m: ArrayLike) -> Truth:
@@ -204,7 +204,7 @@ def _humidity(now: _Moment, height: Floats) -> Floats:
     free = -0.9 + 0.4 * now.wander("free troposphere", 3) - 3 * step(height, 7000.0, 14000.0)
     logit = free + (low - 0.2 - free) * _below(height, now.residual_height, 200)
     logit += (mixed - logit) * _below(height, now.mixing_height, 150)
-    return 98 / (1 + np.exp(-logit))
+    return np.asarray(98 / (1 + np.exp(-logit)))
 
 
 def _pressure_and_temperature(now: _Moment, height: Floats) -> tuple[Floats, Floats]:

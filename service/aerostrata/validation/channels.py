@@ -115,7 +115,7 @@ def _layer_means(pairs: Floats, inside: Bools, weight: Floats) -> Floats:
         if len(layer) >= _LAYER_LEVELS:
             known = 2 * len(given) > len(layer)
             means.append(np.average(pairs[given], 0, weight[given]) if known else [np.nan] * 2)
-    return np.reshape(means, (-1, 2))
+    return np.array(means).reshape(-1, 2)
 
 
 def _scores(pairs: Floats) -> tuple[float, float, float]:
@@ -126,7 +126,7 @@ def _scores(pairs: Floats) -> tuple[float, float, float]:
 
 
 def _ratios(errors: dict[str, dict[str, Floats]]) -> Table:
-    rows = []
+    rows: list[_Row] = []
     for case, found in errors.items():
         for name, pairs in found.items():
             if target := _TARGETS.get(name.partition(",")[0]):

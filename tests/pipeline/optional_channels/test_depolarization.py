@@ -105,10 +105,12 @@ def test_a_small_leak_is_covered_by_the_uncertainty():
 def test_the_station_file_outranks_a_stored_gain_which_belongs_to_its_detectors(tmp_path):
     co, cross = pair()
     fields = {"wavelength_nm": 355, "method": "45", "gain_uncertainty": 0.02, "basis": ""}
-    StoredGain(gain_ratio=2.0, scale=scale_of(co, cross), **fields).save(tmp_path)
+    StoredGain(gain_ratio=2.0, scale=scale_of(co, cross), time=MIDNIGHT, **fields).save(tmp_path)
     assets = {"depolarization": [tmp_path]}
     assert receiver_in_force(hour(assets=assets), 355, co, cross).gain_ratio == 2.0
     assert receiver_in_force(hour((), GAIN, assets=assets), 354.7, co, cross).gain_ratio == 1.6
+    year_on = hour(assets=assets, start=MIDNIGHT + 365 * 86400)
+    assert receiver_in_force(year_on, 355, co, cross).gain_uncertainty > 0.1
     retuned = replace(cross, scale_id="another high voltage")
     assert receiver_in_force(hour(assets=assets), 355, co, retuned) is None
 

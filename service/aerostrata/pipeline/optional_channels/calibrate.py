@@ -166,6 +166,7 @@ def _outcome(
         method=method,
         gain_ratio=gain,
         gain_uncertainty=uncertainty,
+        time=start,
         scale=pair.scale,
         basis=basis,
     )

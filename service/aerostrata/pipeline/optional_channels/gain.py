@@ -4,6 +4,7 @@ A stage that calls `receiver_in_force` declares `assets=("depolarization",)`.
 """
 
 from dataclasses import replace
+from math import hypot
 from pathlib import Path
 from typing import Literal
 
@@ -14,11 +15,14 @@ from aerostrata.config.optional_channels import Depolarization
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.results.lidar import Signal
 from aerostrata.retrieval.depolarization import Receiver
+from aerostrata.times import DAY
 
 ASSET_KIND = "depolarization"
 
 # Of a ceilometer whose maker has calibrated both channels, or a file that states none.
 _FACTORY_UNCERTAINTY = 0.05
+# Photomultipliers age unequally: an assumed 1 % a month.
+_DRIFT_PER_DAY, _MOST_DRIFT = 0.01 / 30, 0.2
 _SAME_LINE_NM = 3.0
 
 
@@ -30,6 +34,8 @@ class StoredGain(BaseModel):
     gain_ratio: float
     #: Relative.
     gain_uncertainty: float
+    #: POSIX seconds: when it was measured.
+    time: float
     #: The detectors and high voltages that it holds for, as `scale_of` names them.
     scale: str
     #: What it was measured from, for the operator.
@@ -76,7 +82,8 @@ def receiver_in_force(
     if settings.gain_ratio is not None:
         gain, uncertainty = settings.gain_ratio, settings.gain_ratio_uncertainty
     elif stored := _stored_gain(context, scale_of(co, cross)):
-        gain, uncertainty = stored.gain_ratio, stored.gain_uncertainty
+        drift = min(_DRIFT_PER_DAY * abs(context.start - stored.time) / DAY, _MOST_DRIFT)
+        gain, uncertainty = stored.gain_ratio, hypot(stored.gain_uncertainty, drift)
     elif co.crosstalk and cross.crosstalk:
         gain = cross.crosstalk.gain / co.crosstalk.gain
         stated = cross.crosstalk.gain_uncertainty / cross.crosstalk.gain
