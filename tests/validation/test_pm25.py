@@ -1,4 +1,4 @@
-from aerostrata.validation.pm25 import real_files, season, tunghai
+from aerostrata.validation.pm25 import raw_files, real_files, season, tunghai
 
 
 def test_the_default_beats_the_linear_models_aloft_and_leaves_clean_air_clean():
@@ -28,3 +28,9 @@ def test_the_fluorescence_table_has_dust_aloft_and_outliers_above(data):
     assert table.value("3600-4900 m", "desert_dust") > 100
     assert table.value("300-3200 m", "desert_dust") == table.value("300-3200 m", "unknown") == 0
     assert table.value("4900-6000 m", "capacity screened") > 10
+
+
+def test_raw_files_give_under_2_ug_in_clean_air():
+    table = raw_files.table(2)
+    assert table.value("Clean air", "Mean") < 2
+    assert table.value("Layers", "RMSE") < 0.35 * table.value("Layers", "Mean")

@@ -75,7 +75,7 @@ def fractions(day: Day) -> Figure | None:
     names = [
         name
         for name in FRACTIONS
-        if day.has(f"{name}_fraction") and np.nanmax(day.values(f"{name}_fraction")) > 0.05
+        if day.has(f"{name}_fraction") and np.nanmax(day.values(f"{name}_fraction")) > 0.25
     ]
     if not names:
         return None
@@ -142,7 +142,12 @@ def _at_ground(axes: Axes, day: Day) -> None:
         lidar = day.values("pm25_lidar_only")[:, 0]
         axes.plot(hours, lidar, ".:", color="0.35", markersize=3, label="lidar only")
         monitor, used = day.values("pm25_monitor"), day.values("pm25_monitor_status") == 0
-        for shown, marker, label in ((used, "o", "monitor"), (~used, "x", "left out")):
+        per_hour = len(hours) // 24
+        once = np.arange(len(hours)) % per_hour == per_hour // 2
+        for shown, marker, label in (
+            (once & used, "o", "monitor"),
+            (once & ~used, "x", "left out"),
+        ):
             if np.isfinite(monitor[shown]).any():
                 style = {"color": "#1b4f8a", "fillstyle": "none", "markersize": 5}
                 axes.plot(hours[shown], monitor[shown], marker, label=label, **style)  # type: ignore[arg-type]

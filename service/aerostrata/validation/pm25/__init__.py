@@ -5,9 +5,10 @@ from aerostrata.validation.report import Setup, Table
 
 def run(setup: Setup) -> list[Table]:
     """Return the tables of every experiment that the setup has data for."""
-    from aerostrata.validation.pm25 import real_files, season, tunghai
+    from aerostrata.validation.pm25 import raw_files, real_files, season, tunghai
 
     tables = season.tables(step_hours=7 if setup.quick else 1)
+    tables.append(raw_files.table(3 if setup.quick else 24))
     if setup.data:
         tables += tunghai.tables(setup.data, every=10 if setup.quick else 1)
         tables.append(real_files.mindelo(setup.data, setup.out))
