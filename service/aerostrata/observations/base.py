@@ -67,6 +67,9 @@ class Observation(Record):
         """Yield the start of each hour that has records, with those records."""
         index, time = self.placements()
         hours = (time // HOUR).astype(np.int64) * HOUR
+        if len(hours) == len(self) and (hours == hours[0]).all():
+            yield int(hours[0]), self
+            return
         order = np.argsort(hours, kind="stable")
         unique, first = np.unique(hours[order], return_index=True)
         for hour, members in zip(unique.tolist(), np.split(index[order], first)[1:], strict=True):

@@ -10,7 +10,8 @@ import netCDF4
 import numpy as np
 from numpy.typing import NDArray
 
-from aerostrata.errors import InputError, UsageError
+from aerostrata.errors import UsageError
+from aerostrata.products.netcdf import open_product
 from aerostrata.times import iso
 
 Arrays = dict[str, NDArray[Any]]
@@ -66,19 +67,10 @@ def export(
     return count
 
 
-def _open(path: Path) -> netCDF4.Dataset:
-    try:
-        dataset = netCDF4.Dataset("product.nc", memory=path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{path} cannot be read ({error.strerror}); reprocess it") from None
-    dataset.set_auto_mask(False)
-    return dataset
-
-
 def _survey(files: Sequence[Path], advance: Callable[[int], None]) -> _Layout:
     layout = _Layout()
     for number, path in enumerate(files):
-        with _open(path) as dataset:
+        with open_product(path) as dataset:
             own = {k: v for k, v in dataset.__dict__.items() if not k.startswith(_OF_ONE_FILE)}
             agreed = {k: v for k, v in layout.attributes.items() if own.get(k) == v}
             layout.attributes = agreed if number else own
@@ -118,7 +110,7 @@ def _blocks(
 def _rows(path: Path, span: tuple[float, float], layout: _Layout) -> Arrays:
     """Return a file's variables of time, spread onto the period's wavelengths."""
     rows: Arrays = {}
-    with _open(path) as dataset:
+    with open_product(path) as dataset:
         time = dataset["time"][:]
         inside = (time >= span[0]) & (time < span[1])
         for name, (dimensions, dtype, _) in layout.variables.items():

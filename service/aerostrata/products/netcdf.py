@@ -9,7 +9,7 @@ import netCDF4
 import numpy as np
 from numpy.typing import NDArray
 
-from aerostrata.errors import UsageError
+from aerostrata.errors import InputError, UsageError
 from aerostrata.products.attributes import FORMAT_VERSION, global_attributes
 from aerostrata.products.product import Product
 from aerostrata.products.variables import TABLE
@@ -42,19 +42,28 @@ def to_bytes(product: Product, provenance: Mapping[str, str | float], memory: by
         return path.read_bytes()
 
 
+def open_product(path: Path) -> netCDF4.Dataset:
+    """Open a product as it is at this moment. Missing values read as their fill value."""
+    try:
+        dataset = netCDF4.Dataset("product.nc", memory=path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror}); reprocess it") from None
+    dataset.set_auto_maskandscale(False)
+    if (version := getattr(dataset, "format_version", 0)) > FORMAT_VERSION:
+        dataset.close()
+        raise UsageError(
+            f"{path} has format {version}, and this release knows formats up to {FORMAT_VERSION}; "
+            "upgrade aerostrata"
+        )
+    return dataset
+
+
 def read_header(path: Path) -> tuple[dict[str, Any], bytes] | None:
     """Return a product's global attributes and its `memory`; None if it is absent or damaged."""
     try:
-        with netCDF4.Dataset("product.nc", memory=path.read_bytes()) as dataset:
-            attributes = dict(dataset.__dict__)
-            if (version := attributes["format_version"]) > FORMAT_VERSION:
-                raise UsageError(
-                    f"{path} has format {version}, and this release knows formats up to "
-                    f"{FORMAT_VERSION}; upgrade aerostrata"
-                )
-            dataset.set_auto_mask(False)
-            return attributes, dataset[f"{_MEMORY}/results"][:].tobytes()
-    except (LookupError, OSError, RuntimeError):
+        with open_product(path) as dataset:
+            return dict(dataset.__dict__), dataset[f"{_MEMORY}/results"][:].tobytes()
+    except (InputError, LookupError, RuntimeError):
         return None
 
 

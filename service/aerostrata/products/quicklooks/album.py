@@ -1,11 +1,13 @@
 """Drawing all of a day's pictures."""
 
+import gc
 import pkgutil
 from collections.abc import Callable
 from importlib import import_module
 from io import BytesIO
 from pathlib import Path
 
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from aerostrata.products import quicklooks
@@ -24,13 +26,17 @@ def pictures() -> dict[str, Callable[[Day], Figure | None]]:
 def draw_day(folder: Path, station: str, start: int) -> dict[str, bytes | str | None]:
     """Return each picture as PNG bytes, None if it has nothing to show, or why it failed."""
     album: dict[str, bytes | str | None] = {}
-    with Day(folder, station, start) as day:
-        for name, draw in pictures().items():
-            try:
+    day = Day(folder, station, start)
+    for name, draw in pictures().items():
+        try:
+            # With titles at a fixed height, matplotlib need not measure every tick label first.
+            with rc_context({"axes.titley": 1.0}):
                 figure = draw(day)
                 album[name] = None if figure is None else _png(figure)
-            except Exception as error:  # noqa: BLE001
-                album[name] = f"{type(error).__name__}: {error}"
+        except Exception as error:  # noqa: BLE001
+            album[name] = f"{type(error).__name__}: {error}"
+    # Figures are webs of reference cycles around large images.
+    gc.collect()
     return album
 
 

@@ -4,12 +4,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
-from netCDF4 import Dataset
 
 from aerostrata.arrays import Floats, Ints
 from aerostrata.column_flags import ColumnQuality
 from aerostrata.products.quicklooks.curtain import titled_figure
-from aerostrata.products.quicklooks.day import Day
+from aerostrata.products.quicklooks.day import Day, File
 from aerostrata.times import HOUR, utc
 
 # Okabe and Ito's, in the order of the components.
@@ -20,20 +19,20 @@ _TICKS_NM = (340, 440, 675, 1020, 1640, 2314)
 def column(day: Day) -> Figure | None:
     """Draw each component's optical depth over time, and the day's typical fit with residuals."""
     file = day.column
-    if file is None or not (solved := np.isfinite(file["degrees_of_freedom"][:])).any():
+    if file is None or not (solved := np.isfinite(file["degrees_of_freedom"])).any():
         return None
     figure = titled_figure(day, "Column composition", (10.0, 7.2))
     margins = {"left": 0.07, "right": 0.98, "top": 0.9, "bottom": 0.13, "hspace": 0.36}
     axes = figure.subplot_mosaic("DD;FR", gridspec_kw=margins)
     rows = np.flatnonzero(solved)
     # The channel nearest 440 nm among those that most rows have.
-    count = np.isfinite(file["aod_fitted"][:]).sum(0)
-    distance = np.abs(file["wavelength"][:] - 440)
+    count = np.isfinite(file["aod_fitted"]).sum(0)
+    distance = np.abs(file["wavelength"] - 440)
     channel = int(np.where(count == count.max(), distance, np.inf).argmin())
     _through_the_day(axes["D"], file, rows, channel, day.start)
-    channels = np.isfinite(file["aod_observed"][:]).sum(1)[rows]
+    channels = np.isfinite(file["aod_observed"]).sum(1)[rows]
     fullest = rows[channels == channels.max()]
-    typical = int(fullest[np.argsort(file["chi_square"][:][fullest])[len(fullest) // 2]])
+    typical = int(fullest[np.argsort(file["chi_square"][fullest])[len(fullest) // 2]])
     _fit(axes["F"], file, typical)
     _residuals(axes["R"], file, rows, typical)
     handles, labels = axes["D"].get_legend_handles_labels()
@@ -41,16 +40,16 @@ def column(day: Day) -> Figure | None:
     return figure
 
 
-def _through_the_day(axes: Axes, file: Dataset, rows: Ints, channel: int, start: int) -> None:
-    hours = (file["time"][:][rows] - start) / HOUR
-    parts = file["aod_component"][:][rows, channel]
-    flags = file["column_flag"][:][rows]
+def _through_the_day(axes: Axes, file: File, rows: Ints, channel: int, start: int) -> None:
+    hours = (file["time"][rows] - start) / HOUR
+    parts = file["aod_component"][rows, channel]
+    flags = file["column_flag"][rows]
     daily = bool(flags[0] & ColumnQuality.DAILY_MEAN)
     gaps = np.diff(hours, prepend=-np.inf, append=np.inf).clip(max=24 if daily else 0.25) / 2
     tops = parts.cumsum(1)
     # Steps that fall to nothing between observations, so that no gap is painted over.
     edges = np.column_stack([hours - gaps[:-1], hours + gaps[1:]]).ravel()
-    for number, name in enumerate(file["component"][:]):
+    for number, name in enumerate(file["component"]):
         top, depth = (np.insert(v[:, number], range(1, len(rows)), 0) for v in (tops, parts))
         label = name.replace("_", " ")
         axes.stairs(
@@ -76,7 +75,7 @@ def _through_the_day(axes: Axes, file: Dataset, rows: Ints, channel: int, start:
     axes.set(xlim=(0, 24), xticks=range(0, 25, 3), xlabel="Hour (UTC)", ylim=(0, ceiling))
 
 
-def _fit(axes: Axes, file: Dataset, row: int) -> None:
+def _fit(axes: Axes, file: File, row: int) -> None:
     known = np.isfinite(file["aod_fitted"][row])
     wavelength, observed, error, fitted, parts = (
         file[name][row][known]
@@ -98,10 +97,10 @@ def _fit(axes: Axes, file: Dataset, row: int) -> None:
     _spectral_axes(axes, f"A typical fit, {utc(file['time'][row]):%H:%M} UTC", wavelength)
 
 
-def _residuals(axes: Axes, file: Dataset, rows: Ints, typical: int) -> None:
-    wavelength = file["exact_wavelength"][:]
-    misfit = file["aod_observed"][:] - file["aod_fitted"][:]
-    misfit /= file["aod_observed_uncertainty"][:]
+def _residuals(axes: Axes, file: File, rows: Ints, typical: int) -> None:
+    wavelength = file["exact_wavelength"]
+    misfit = file["aod_observed"] - file["aod_fitted"]
+    misfit /= file["aod_observed_uncertainty"]
     axes.axhspan(-2, 2, color="0.93")
     axes.axhline(0, color="0.5", linewidth=0.8)
     axes.plot(wavelength[rows].ravel(), misfit[rows].ravel(), ".", color="0.6", markersize=3)

@@ -32,6 +32,8 @@ def panels(day: Day, title: str, rows: int = 1) -> tuple[Figure, list[Axes]]:
     axes = list(figure.subplots(rows, 1, squeeze=False, gridspec_kw=margins)[:, 0])
     for panel_axes in axes:
         panel_axes.set(xlim=(0, 24), xticks=range(0, 25, 3))
+        panel_axes.yaxis.set_label_coords(-0.04, 0.5)
+        panel_axes.tick_params(labelbottom=panel_axes is axes[-1])
     axes[-1].set_xlabel("Hour (UTC)")
     return figure, axes
 

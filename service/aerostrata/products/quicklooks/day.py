@@ -1,19 +1,22 @@
 """One UTC day of a station's products, as arrays to draw."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-import netCDF4
 import numpy as np
 from numpy.typing import NDArray
 
 from aerostrata.arrays import Floats, Ints
 from aerostrata.flags import Quality
 from aerostrata.products.naming import find_products, product_path
+from aerostrata.products.netcdf import open_product
 from aerostrata.times import DAY
+
+#: A file's variables by name, and `simulated`.
+File = Mapping[str, NDArray[Any]]
 
 
 class Day(ExitStack):
@@ -25,38 +28,36 @@ class Day(ExitStack):
         self.start = start
         self._folder = folder
         self._kind = kind
-        self._read: dict[tuple[str, float | None], Floats] = {}
 
     def of_kind(self, kind: str) -> "Day":
         """Return the same day's hourly files of another kind."""
-        return self.enter_context(Day(self._folder, self.station, self.start, kind))
+        return Day(self._folder, self.station, self.start, kind)
 
     @cached_property
-    def hours(self) -> list[netCDF4.Dataset]:
-        """The open hourly files that share the last one's grid."""
-        files = self._open(self._kind)
+    def hours(self) -> list[File]:
+        """The hourly files that share the last one's grid."""
+        files = self._files(self._kind)
         return [file for file in files if _grid(file) == _grid(files[-1])]
 
     @cached_property
-    def column(self) -> netCDF4.Dataset | None:
-        """The open column file, if the day has one. Missing values read as NaN."""
-        return next(iter(self._open("column")), None)
+    def column(self) -> File | None:
+        """The column file, if the day has one."""
+        return next(iter(self._files("column")), None)
 
     @property
     def simulated(self) -> bool:
         """Whether the data come from the simulator."""
-        files = [*self.hours, *filter(None, [self.column])]
-        return any(file.source == "simulation" for file in files)
+        return any(file["simulated"] for file in [*self.hours, self.column] if file)
 
     @cached_property
     def time_edges(self) -> Floats:
         """The bounds of the day's intervals, in hours from midnight."""
-        return np.linspace(0, 24, 24 * len(self.hours[-1].dimensions["time"]) + 1)
+        return np.linspace(0, 24, 24 * len(self.hours[-1]["time"]) + 1)
 
     @property
     def height(self) -> Floats:
         """The centres of the levels, in metres above ground."""
-        return np.asarray(self.hours[-1]["height"][:])
+        return self.hours[-1]["height"]
 
     @cached_property
     def flags(self) -> Ints:
@@ -65,57 +66,52 @@ class Day(ExitStack):
 
     def has(self, name: str) -> bool:
         """Whether any hour has a value of a variable."""
-        return any(
-            name in file.variables and np.isfinite(_numbers(file[name])).any()
-            for file in self.hours
-        )
+        return any(name in file and np.isfinite(file[name]).any() for file in self.hours)
 
     def wavelength_near(self, name: str, wavelength_nm: float) -> float:
         """Return the nearest wavelength at which a variable that the day `has` holds values."""
         options = {
             float(wavelength)
             for file in self.hours
-            if name in file.variables
-            for wavelength in file["wavelength"][:][np.isfinite(file[name][:]).any(axis=(0, 2))]
+            if name in file
+            for wavelength in file["wavelength"][np.isfinite(file[name]).any(axis=(0, 2))]
         }
         return min(sorted(options), key=lambda option: abs(option - wavelength_nm))
 
     def values(self, name: str, wavelength_nm: float | None = None) -> Floats:
         """Return a variable for the whole day, at one wavelength if it has that dimension."""
-        if (name, wavelength_nm) not in self._read:
-            self._read[name, wavelength_nm] = self._joined(name, wavelength_nm)
-        return self._read[name, wavelength_nm]
-
-    def _joined(self, name: str, wavelength_nm: float | None) -> Floats:
         count = len(self.time_edges) - 1
         rows, parts = [], []
-        for file in (file for file in self.hours if name in file.variables):
-            part = _numbers(file[name])
+        for file in (file for file in self.hours if name in file):
+            part = file[name]
             if wavelength_nm is not None:
-                if wavelength_nm not in (wavelengths := file["wavelength"][:].tolist()):
+                if wavelength_nm not in (wavelengths := file["wavelength"].tolist()):
                     continue
                 part = part[:, wavelengths.index(wavelength_nm)]
-            rows.append(((file["time"][:] - self.start) * count // DAY).astype(int))
+            rows.append(((file["time"] - self.start) * count // DAY).astype(int))
             parts.append(part)
         joined = np.full((count, *(parts[0].shape[1:] if parts else self.height.shape)), np.nan)
         for row, part in zip(rows, parts, strict=True):
             joined[row] = part
         return joined
 
-    def _open(self, kind: str) -> list[netCDF4.Dataset]:
-        files = []
-        for key in find_products(self._folder, self.station, self.start):
-            if key[0] == kind:
-                data = (self._folder / product_path(self.station, *key)).read_bytes()
-                files.append(self.enter_context(netCDF4.Dataset("product.nc", memory=data)))
-                files[-1].set_auto_mask(False)
-        return files
+    def _files(self, kind: str) -> list[File]:
+        found = find_products(self._folder, self.station, self.start)
+        paths = (self._folder / product_path(self.station, *key) for key in found if key[0] == kind)
+        return [_loaded(path, path.stat().st_ctime_ns) for path in paths]
 
 
-def _grid(file: netCDF4.Dataset) -> Sequence[float]:
-    return [len(file.dimensions["time"]), *file["height"][:].tolist()]
+def _grid(file: File) -> tuple[int, bytes]:
+    return len(file["time"]), file["height"].tobytes()
 
 
-def _numbers(variable: "netCDF4.Variable[Any]") -> NDArray[np.float64]:
-    values = np.asarray(variable[:], np.float64)
-    return np.where(values < 0, np.nan, values) if "flag_values" in variable.ncattrs() else values
+# A day is drawn again each time one of its files changes.
+@lru_cache(maxsize=50)
+def _loaded(path: Path, _changed_ns: int) -> File:
+    with open_product(path) as dataset:
+        file = {"simulated": np.array(dataset.source == "simulation")}
+        for name, variable in dataset.variables.items():
+            values = variable[...]
+            coded = "flag_values" in variable.ncattrs()
+            file[name] = np.where(values < 0, np.float32("nan"), values) if coded else values
+        return file
