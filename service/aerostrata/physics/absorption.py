@@ -7,7 +7,7 @@ from aerostrata.physics.humidity import vapour_pressure
 
 _VAPOUR_CONSTANT = 461.5
 _BAND_NM = (890.0, 990.0)
-# The CL61's narrow line at 910.55 nm lies between the band's strong lines.
+# The CL61's line is narrow, so the fit to broad diode lasers need not hold for it.
 _NARROW_LINE_NM = 910.55
 
 

@@ -55,8 +55,8 @@ def _sample(line: Line, elastic: Beam, found: Inversion) -> CalibrationSample | 
         elastic_id=line.elastic.scale_id,
         raman_id=line.raman.scale_id if line.raman else "",
         constant=_relative(found.constant),
-        channel_ratio=_relative(found.raman and found.raman.channel_ratio),
-        lidar_ratio=_relative(found.raman and found.raman.mean_lidar_ratio),
+        channel_ratio=_relative(found.raman.channel_ratio if found.raman else None),
+        lidar_ratio=_relative(found.raman.mean_lidar_ratio if found.raman else None),
         overlap=_overlap(found, elastic),
     )
 

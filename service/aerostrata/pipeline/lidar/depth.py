@@ -1,7 +1,7 @@
-"""Clean air for a reference may lie above the product's top, so the chain works on a deeper grid."""
+"""Clean air for a reference may lie above the product's top, so the chain's own grid is deep."""
 
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -46,7 +46,7 @@ def cropped(record: AnyRecord, levels: int) -> AnyRecord:
 def _continued(air: Air, deep: Context) -> Air:
     """Return the air continued upward with the standard atmosphere's lapse rate."""
     height, known = deep.height, len(air.pressure_pa)
-    padded = {
+    padded: dict[str, Any] = {
         name: np.pad(value, (0, len(height) - known), "edge")
         for name, value in members_of(air).items()
         if isinstance(value, np.ndarray) and value.shape == (known,)

@@ -48,7 +48,8 @@ def stated_knowledge(context: Context, line: Line) -> Knowledge:
 
 def tracked_knowledge(context: Context, line: Line) -> tuple[Knowledge, dict[str, str]]:
     """Return all that is known, and the source of the lidar ratio, the constant and the overlap."""
-    settings, known = context.config.lidar, stated_knowledge(context, line)
+    settings = context.config.lidar
+    known = replace(stated_knowledge(context, line), last_resort=True)
     sources = {
         "lidar_ratio": "setting" if "lidar_ratio_sr" in settings.model_fields_set else "default",
         "lidar_constant": "none" if known.constant is None else "stated",

@@ -243,9 +243,9 @@ def _describe(
             obstacle[slot] = np.bincount(sky.obstacle[ending]).argmax()
             limit[slot] = np.fmin.reduce(sky.cloud_base_m[ending])
     flags = _obstacle_flags(height, Sky(limit, top, obstacle))
-    flags |= ~members.any(axis=1)[:, None] * Quality.NO_DATA
-    partly = (members & ~used & (sky.obstacle > 0)).any(axis=1)[:, None] & (height < top[:, None])
-    return flags | partly * Quality.PARTLY_SCREENED, base, spread
+    flags |= ~members.any(axis=1, keepdims=True) * Quality.NO_DATA
+    partly = (members & ~used & (sky.obstacle > 0)).any(axis=1, keepdims=True)
+    return flags | (partly & (height < top[:, None])) * Quality.PARTLY_SCREENED, base, spread
 
 
 def _obstacle_flags(height: Floats, sky: Sky) -> Ints:

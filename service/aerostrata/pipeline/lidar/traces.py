@@ -16,15 +16,14 @@ _CLIPPED = 0.98
 def exposure_s(raw: RawLidar, index: int) -> Floats:
     """Return (record, 1): how long each bin was open, over all shots. NaN without shots."""
     shots = raw.shots[:, index : index + 1]
-    return (
-        np.where(shots > 0, shots, np.nan) * raw.channels[index].bin_width_m * _ROUND_TRIP_S_PER_M
-    )
+    bin_s = raw.channels[index].bin_width_m * _ROUND_TRIP_S_PER_M
+    return np.where(shots > 0, shots * bin_s, np.nan)
 
 
 def count_rate(raw: RawLidar, index: int) -> Floats:
     """Return a counter's (record, bin) rates in Hz, not corrected for dead time."""
     counts = raw.signal[:, index, : raw.channels[index].bins]
-    return np.nan_to_num(counts / exposure_s(raw, index).astype(np.float32), copy=False)
+    return np.asarray(np.nan_to_num(counts / exposure_s(raw, index).astype(np.float32), copy=False))
 
 
 def volts(raw: RawLidar, index: int, darks: list[DarkCurrent]) -> tuple[Floats, Floats]:

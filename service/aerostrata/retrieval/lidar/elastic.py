@@ -75,7 +75,7 @@ def elastic_optics(
     )
     ratio, spread = lidar_ratio.value, lidar_ratio.uncertainty
     ratios = np.array([[ratio], [ratio + spread], [max(ratio - spread, 1)], [ratio], [ratio]])
-    scales = np.exp([[0], [0], [0], [-error], [error]])
+    scales = np.exp(error * np.array([[0], [0], [0], [-1], [1]]))
     cases, noises = fernald(beam, span, anchor, ratios, scales)
     stable = (noises < 3 * noises[0]).all(axis=0) | (
         not forward and np.isfinite(noises).all(axis=0)

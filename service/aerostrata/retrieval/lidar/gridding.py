@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from aerostrata.arrays import Floats
+from aerostrata.arrays import Bools, Floats, Ints
 from aerostrata.retrieval.lidar.windows import levels_in, minimum_below, running_total
 
 # The median of a squared normal deviate.
@@ -39,8 +39,8 @@ def to_levels(
     return result
 
 
-def _sums_between(values: np.ndarray, gate: np.ndarray, fraction: Floats) -> Floats:
-    return np.diff(running_total(values)[:, gate] + fraction * values[:, gate])
+def _sums_between(values: Floats | Bools, gate: Ints, fraction: Floats) -> Floats:
+    return np.asarray(np.diff(running_total(values)[:, gate] + fraction * values[:, gate]))
 
 
 def scatter_variance(values: Floats, height_m: Floats, gate_m: float) -> Floats:

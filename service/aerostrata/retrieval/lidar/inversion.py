@@ -21,10 +21,11 @@ from aerostrata.retrieval.lidar.overlap import (
 from aerostrata.retrieval.lidar.raman import (
     RamanSettings,
     RamanSolution,
+    channel_ratio_from_slope,
     raman_optics,
     scattering_ratio,
 )
-from aerostrata.retrieval.lidar.reference import Reference, find_reference
+from aerostrata.retrieval.lidar.reference import Reference, find_low_reference, find_reference
 
 Method: TypeAlias = Literal["none", "raman", "klett", "forward"]
 #: In the order of the products' `retrieval_method` codes.
@@ -59,6 +60,8 @@ class Knowledge:
     #: Invert upward from the constant even where there is clean air, as suits a ceilometer.
     prefer_forward: bool = False
     lowest_reference_m: float = 2500.0
+    #: Under low cloud, with no calibration from other hours, make do with weaker evidence.
+    last_resort: bool = False
     raman: RamanSettings = RamanSettings()  # noqa: RUF009
 
 
@@ -120,6 +123,8 @@ def invert(
         reference = find_reference(
             corrected, span, lowest_m=known.lowest_reference_m, turbid=turbid
         )
+        if known.last_resort and not (reference or solution or known.constant):
+            reference = find_low_reference(corrected, span, turbid)
     anchor = reference or known.constant
     particles, measured = nothing.particles, None
     if anchor and (reference or not solution):
@@ -174,8 +179,6 @@ def _try_raman(
     reference = find_reference(
         quotient, span, lowest_m=known.lowest_reference_m, turbid=turbid, max_noise=0.04
     )
-    if (anchor := reference or known.channel_ratio) is None:
-        return None, None
     lit = raman.ratio > np.maximum(
         LEAST_OVERLAP * raman.ratio[start][:3].mean(), 10 * raman.ratio_noise
     )
@@ -184,15 +187,20 @@ def _try_raman(
     # A telescope that needs a long way to see the beam is slow to see the last of it, too.
     tail = min(0.1 * (full / 1500) ** 2, 0.15) * (1.0 if known.full_overlap_m is None else 0.5)
     spread = float(np.hypot(known.lidar_ratio.uncertainty, _LAYERS_DIFFER_SR))
+    settings = replace(known.raman, prior=Estimate(known.lidar_ratio.value, spread))
+    anchor = reference or known.channel_ratio
+    guessed = anchor is None and known.last_resort
+    if guessed:
+        anchor = channel_ratio_from_slope(quotient, raman, span, tail, settings)
+    if anchor is None:
+        return None, None
+    levels = slice(bottom, span.stop)
     solution = raman_optics(
-        elastic,
-        raman,
-        slice(bottom, span.stop),
-        anchor,
-        full_overlap_m=full,
-        overlap_tail=tail,
-        settings=replace(known.raman, prior=Estimate(known.lidar_ratio.value, spread)),
+        elastic, raman, levels, anchor, full_overlap_m=full, overlap_tail=tail, settings=settings
     )
+    if solution and guessed:
+        flags = solution.particles.flags[levels] | Quality.ASSUMED_LIDAR_RATIO
+        solution = replace(solution, particles=solution.particles.replacing(levels, flags=flags))
     return solution, reference
 
 

@@ -18,6 +18,7 @@ from aerostrata.retrieval.lidar.slope_fit import SlopeFit, SlopeProblem
 from aerostrata.retrieval.lidar.windows import denoise, integral, window_mean
 
 _ANGSTROM_UNCERTAINTY = 0.6
+_RAIN_EXTINCTION = 4e-4
 # Of the light lost to overlap, the share by which two channels of one telescope may differ.
 _OVERLAP_MISMATCH = 0.08
 
@@ -29,8 +30,8 @@ class RamanSettings:
     #: Of particle extinction, between the emitted and the Raman wavelength.
     angstrom_exponent: float = 1.0
     knot_m: float = 150.0
-    #: Typical change of the lidar ratio over a kilometre, in sr.
-    roughness_sr: float = 12.0
+    #: Typical change of the lidar ratio over a kilometre inside a layer, in sr.
+    roughness_sr: float = 8.0
     prior: Estimate = Estimate(50.0, 20.0)  # noqa: RUF009
 
 
@@ -73,7 +74,7 @@ def raman_optics(
         if span.stop - first < max(elastic.levels(450), 4):
             return None
         solution = _solve(elastic, raman, span, anchor, first, tail, settings)
-        ratio = solution.particles.lidar_ratio[first : first + elastic.levels(1000)]
+        ratio = solution.particles.lidar_ratio[first : span.stop][: elastic.levels(1000)]
         if np.all((LIDAR_RATIO_RANGE_SR[0] < ratio) & (ratio < LIDAR_RATIO_RANGE_SR[1])):
             return solution
     return None
@@ -109,7 +110,8 @@ def _solve(
     below = first - span.start
     half = elastic.levels(250)
     model = np.maximum(window_mean(measured, -half, half), noise / 3)
-    depth = np.zeros(len(molecular))
+    depth: Floats = np.zeros(len(molecular))
+    kept = _kept_share(len(molecular), below, elastic.step_m)
     problem = SlopeProblem.on(
         elastic.range_m[first : span.stop],
         knot_m=settings.knot_m,
@@ -135,6 +137,7 @@ def _solve(
             (1 + shift) * elastic.path_m * backscatter[below:],
         )
         lidar_ratio = np.pad(np.clip(fit.lidar_ratio, *LIDAR_RATIO_RANGE_SR), (below, 0), "edge")
+        lidar_ratio = kept * lidar_ratio + (1 - kept) * settings.prior.value
         depth = integral(lidar_ratio * backscatter, elastic.path_m)
         loss = np.clip((1 + shift) * (depth - depth[below]), -50, 50)
         whole = np.exp(fit.log_signal[0] - fit.log_overlap[0] - loss)
@@ -155,6 +158,14 @@ def _solve(
     return _with_errors(elastic, raman, span, state, anchored, settings)
 
 
+def _kept_share(levels: int, below: int, step_m: float) -> Floats:
+    """Return how much of the lowest fitted lidar ratio holds at each level; the rest is the prior.
+
+    Just below full overlap the air is much the same. A kilometre lower it may be another layer.
+    """
+    return np.asarray(np.exp(-((np.maximum(below - np.arange(levels), 0) * step_m / 1000) ** 2)))
+
+
 def _with_errors(
     elastic: Beam,
     raman: Beam,
@@ -165,11 +176,10 @@ def _with_errors(
 ) -> RamanSolution:
     backscatter, lidar_ratio, fit = state.backscatter, state.lidar_ratio, state.fit
     below = len(backscatter) - len(fit.lidar_ratio)
-    # Below full overlap the ratio is carried down, and may change as it does anywhere else.
-    carried_km = np.maximum(below - np.arange(len(backscatter)), 0) * elastic.step_m / 1000
-    carried = carried_km > 0
+    kept = _kept_share(len(backscatter), below, elastic.step_m)
+    carried = kept < 1
     spread = np.pad(np.linalg.norm(fit.errors, axis=1), (below, 0), "edge")
-    spread = np.sqrt(spread**2 + settings.roughness_sr**2 * carried_km)
+    spread = np.sqrt((kept * spread) ** 2 + (1 - kept**2) * settings.prior.uncertainty**2)
     spread = np.minimum(spread, settings.prior.uncertainty)
     angstrom = _ANGSTROM_UNCERTAINTY * np.log(raman.wavelength_nm / elastic.emission_nm)
     relative = np.sqrt(
@@ -221,6 +231,32 @@ def _channel_ratio(
     clean = slice(anchor.levels.start - span.start, anchor.levels.stop - span.start)
     value = float((elastic.ratio[span] * gain)[clean] @ anchor.weights)
     return Estimate(value, value * anchor.uncertainty)
+
+
+def channel_ratio_from_slope(
+    quotient: Beam, raman: Beam, span: slice, overlap_tail: float, settings: RamanSettings
+) -> Estimate | None:
+    """Return the channel ratio that makes the span's mean lidar ratio the prior's: a last resort.
+
+    The Raman slope alone gives extinction, so only backscatter then rests on the assumption.
+    None if the slope is too unsure, or so steep that it may be rain's.
+    """
+    distance = raman.range_m[span]
+    length = float(distance[-1] - distance[0]) if len(distance) else 0.0
+    if length < 450 or raman.ratio[span].min() <= 0:
+        return None
+    paths = 1 + (raman.emission_nm / raman.wavelength_nm) ** settings.angstrom_exponent
+    extinction = max(-np.polyfit(distance, np.log(raman.ratio[span]), 1)[0] / paths, 0)
+    noise = np.sqrt(12 * np.mean((raman.ratio_noise / raman.ratio)[span] ** 2) / len(distance))
+    error = np.hypot(np.hypot(noise, overlap_tail) / length, raman.density_drift / 700) / paths
+    if error > max(0.3 * extinction, 2e-5) or extinction > _RAIN_EXTINCTION:
+        return None
+    prior, molecular = settings.prior, quotient.molecular_backscatter[span].mean()
+    total = molecular + extinction / prior.value
+    spread = np.hypot(error, extinction * prior.uncertainty / prior.value) / prior.value
+    depth = extinction * distance.mean()
+    value = float(quotient.ratio[span].mean() * molecular / total * np.exp((2 - paths) * depth))
+    return Estimate(value, float(value * spread / total))
 
 
 def scattering_ratio(elastic: Beam, raman: Beam) -> Beam:

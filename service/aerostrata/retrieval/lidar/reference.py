@@ -10,6 +10,8 @@ from aerostrata.retrieval.lidar.windows import running_total, window_mean
 
 # Layers that end higher are rare, and so a window that reaches higher needs no confirmation.
 _ABOVE_LAYERS_M = 7500.0
+# A relative uncertainty, reached in the infrared where faint particles outshine the molecules.
+_USELESS = 0.7
 
 
 @dataclass(frozen=True)
@@ -80,11 +82,31 @@ def find_reference(
         1.4 * np.hypot(error, misfit) / np.where(passes, mean, 1), unseen + 0.003
     )
     best = int(np.argmin(np.where(passes, uncertainty, np.inf)))
+    if uncertainty[best] > _USELESS:
+        return None
     # The best window tends to start just where the particles become too faint to see.
     chosen = slice(int(start[best] + (stop[best] - start[best]) // 6), int(stop[best]))
     weights = weights[chosen] / weights[chosen].sum()
     levels = slice(first + chosen.start, first + chosen.stop)
     return Reference(levels, weights, float(ratio[chosen] @ weights), float(uncertainty[best]))
+
+
+def find_low_reference(beam: Beam, span: slice, turbid: Bools | None = None) -> Reference | None:
+    """Return clean-looking air between the mixing layer and a low cloud: a last resort.
+
+    The signal must be precise enough for its slope to betray all but a faint layer, and the air
+    below must clearly hold more particles.
+    """
+    if span.stop <= span.start:
+        return None
+    lowest = max(800.0, float(beam.height_m[span.start]) + 300)
+    found = find_reference(
+        beam, span, lowest_m=lowest, turbid=turbid, depths_m=(600.0, 1200.0), max_noise=0.004
+    )
+    if found is None:
+        return None
+    below = beam.ratio[span.start : found.levels.start]
+    return found if np.quantile(below, 0.8) > 1.25 * found.ratio else None
 
 
 def _confirmed_above(y: Floats, weights: Floats, fits: Floats, depth: int) -> Bools:

@@ -76,7 +76,11 @@ def screen(
     deep, variance = window_mean(np.stack([ratio, noise**2]), 0, 2 * depth - 1)
     deep -= 5 * np.sqrt(variance / (2 * depth)) + 0 * shifted(ratio, 2 * depth - 1)
     surely = np.where(icy & (ratio > floor), np.fmax(surely, deep), surely)
-    unit = beam.molecular_backscatter if calibrated else _usual_backscatter(beam) / floor
+    unit = beam.molecular_backscatter
+    if not calibrated:
+        # The air below is taken as usual, but no air can scatter less than its molecules do.
+        cleanest = np.fmax(np.fmin.reduce(seen, axis=1, keepdims=True), 1e-100)
+        unit = np.minimum(_usual_backscatter(beam) / floor, unit / cleanest)
     contrast = 1.3 + 0.7 * limit / thresholds.cloud_backscatter
     cloud = ((surely - floor) * unit > limit) & (surely > contrast * floor)
     dense = 5 * thresholds.cloud_backscatter
@@ -134,7 +138,8 @@ def _opaque(beam: Beam, dense: float) -> Bools:
     dies |= (
         (np.abs(beyond) < 3 * noise) & (ratio > 300 * noise) & (shifted(ratio, first) < ratio / 20)
     )
-    return np.asarray(dies & ~(shifted(ratio, -1) > ratio) & (ratio > 10 * beam.ratio_noise))
+    higher = np.fmax(shifted(ratio, -1), -minimum_below(-ratio[:, ::-1], first)[:, ::-1])
+    return np.asarray(dies & ~(higher > ratio) & (ratio > 10 * beam.ratio_noise))
 
 
 def _fleeting(
@@ -178,7 +183,7 @@ def _showers(beam: Beam, base_m: Floats, overlap_m: float) -> Bools:
     level = np.nan_to_num(beam.ratio[:, low]).sum(axis=1)
     comparable = ~(base_m < overlap_m + 300) & (level > 0)
     if not comparable.any():
-        return comparable
+        return np.zeros(len(base_m), bool)
     clearest = np.sort(level[comparable])[comparable.sum() // 8]
     return np.asarray(comparable & (base_m < _RAIN_CLOUD_M) & (level > 2 * clearest))
 

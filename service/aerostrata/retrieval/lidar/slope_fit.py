@@ -15,6 +15,8 @@ from aerostrata.retrieval.lidar.windows import integral
 
 _TAIL_POWERS = np.array([2, 4])
 _WALK_KM = 0.3
+# Typical change of the lidar ratio where backscatter changes by a factor e.
+_EDGE_SR = 10.0
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,9 @@ class SlopeProblem:
     tents: Floats
     #: (level, term): the constant, then terms of unit variance, the overlap tail first.
     nuisances: Floats
-    penalty: Floats
-    prior_sr: float
+    prior: Estimate
+    #: Of the lidar ratio from one knot to the next, inside a layer.
+    step_variance: float
 
     @classmethod
     def on(
@@ -69,27 +72,32 @@ class SlopeProblem:
         steps = km[:, None] / _WALK_KM - np.arange(km[-1] / _WALK_KM)
         walk = drift * np.sqrt(_WALK_KM) * np.clip(steps, 0, 1)
         nuisances = np.column_stack([np.ones(len(km)), tail, drift * km, walk])
+        return cls(tents, nuisances, prior, roughness_sr**2 * knot_m / 1000)
 
-        knots = tents.shape[1]
-        memory = np.exp(-knot_m / 1000 * (roughness_sr / prior.uncertainty) ** 2 / 2)
-        whiten = (np.eye(knots) - memory * np.eye(knots, k=-1)) / np.sqrt(1 - memory**2)
-        whiten[0, 0] = 1
-        penalty = np.diag(np.r_[np.zeros(knots + 1), np.ones(nuisances.shape[1] - 1)])
-        penalty[:knots, :knots] = whiten.T @ whiten / prior.uncertainty**2
-        return cls(tents, nuisances, penalty, prior.value)
+    def _penalty(self, paths: Floats) -> Floats:
+        """Return the prior's inverse covariance, by which a new layer may have a new ratio."""
+        knots, terms = self.tents.shape[1], self.nuisances.shape[1]
+        amount = paths @ self.tents / np.maximum(self.tents.sum(axis=0), 1e-9)
+        edges = np.abs(np.diff(np.log(np.maximum(amount, 0.03 * np.abs(amount).max() + 1e-30))))
+        variance = self.step_variance + _EDGE_SR**2 * edges
+        memory = np.exp(-variance / self.prior.uncertainty**2 / 2)
+        whiten = (np.eye(knots) - np.diag(memory, -1)) / np.sqrt(np.r_[1, 1 - memory**2])[:, None]
+        penalty = np.diag(np.r_[np.zeros(knots + 1), np.ones(terms - 1)])
+        penalty[:knots, :knots] = whiten.T @ whiten / self.prior.uncertainty**2
+        return penalty
 
     def solve(self, log_signal: Floats, noise: Floats, paths: Floats) -> SlopeFit:
         """Fit a signal, given each level's two-way optical depth per unit of lidar ratio."""
         knots = self.tents.shape[1]
         design = np.column_stack([-integral(self.tents.T * paths, 1).T, self.nuisances])
         state = np.zeros(design.shape[1])
-        state[:knots], state[knots] = self.prior_sr, log_signal[0]
+        state[:knots], state[knots] = self.prior.value, log_signal[0]
         # Overlap can only lose light.
         state[knots + 1 : knots + 1 + len(_TAIL_POWERS)] = 0.5
         # No detector follows the lidar equation to better than a part in a thousand.
         weight = 1 / np.hypot(noise, 1e-3)
         residual, weighted = (log_signal - design @ state) * weight, design * weight[:, None]
-        root = np.linalg.inv(np.linalg.cholesky(weighted.T @ weighted + self.penalty)).T
+        root = np.linalg.inv(np.linalg.cholesky(weighted.T @ weighted + self._penalty(paths))).T
         step = root @ (root.T @ (weighted.T @ residual))
         state += step
         root *= np.sqrt(max(1.0, float(np.mean((residual - weighted @ step) ** 2))))

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from aerostrata.arrays import Floats
+from aerostrata.arrays import Bools, Floats
 
 
 def integral(values: Floats, step: float) -> Floats:
     """Return the integral from the lower edge of the first level to the centre of each."""
-    return (values.cumsum(axis=-1) - values / 2) * step
+    return np.asarray((values.cumsum(axis=-1) - values / 2) * step)
 
 
-def running_total(values: Floats) -> Floats:
+def running_total(values: Floats | Bools) -> Floats:
     """Return the sum below each level's lower edge and the last one's upper edge."""
     total = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
     np.cumsum(values, axis=-1, dtype=np.float64, out=total[..., 1:])

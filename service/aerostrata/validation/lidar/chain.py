@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from aerostrata.config import Config
 from aerostrata.errors import UnavailableError
-from aerostrata.observations.base import Observation, merge
+from aerostrata.observations.base import Observation, Site, merge
 from aerostrata.pipeline import lidar, weather
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.results.base import Result
@@ -38,12 +38,9 @@ def run_hours(
             records[observation.stream][hour].append(part)
     results: dict[str, dict[int, list[Result]]] = defaultdict(dict)
     for hour in sorted(records["lidar"]):
-        site = records["lidar"][hour][0].site
-        place = Place(
-            latitude=site and site.latitude,
-            longitude=site and site.longitude,
-            altitude_m=(site and site.altitude_m) or 0.0,
-        )
+        site = records["lidar"][hour][0].site or Site()
+        altitude = site.altitude_m or 0.0
+        place = Place(latitude=site.latitude, longitude=site.longitude, altitude_m=altitude)
         for name, result in {"place": place, **given}.items():
             results[name][hour] = [result]
         for stage in (stage for stage in _STAGES if stage.name not in given):

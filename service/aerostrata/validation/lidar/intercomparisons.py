@@ -53,22 +53,24 @@ def lalinet(folder: Path) -> Table:
     case = folder / "synthetic" / "lalinet_2014"
     sonde = np.loadtxt(case / "sonde_lalinet.txt", skiprows=1)
     truth = np.loadtxt(case / "sol_lalinet_weak_cloud.txt", skiprows=1)[:, 4].sum() * _BIN_M
-    config = Config.model_validate({"lidar": {"lidar_ratio_sr": 28}})
+    config = Config.model_validate({"lidar": {"lidar_ratio_sr": 28, "lidar_ratio_uncertainty": 0}})
     rows = []
     for name in ("SynthProf_cld6km_abl1500_v2", "ristori-bg1e0", "ristori-bg1e4", "ristori-bg1e6"):
         counts = np.loadtxt(case / f"{name}.txt")[None, None, :, 1]
         hour = _run(counts, (355,), (sonde[:, 5], sonde[:, 0], sonde[:, 1]), config)
-        extinction = hour.require(Optics).extinction[0, 0]
-        depth = np.nansum(extinction) * config.products.height_step_m
-        depth = float(depth) if np.isfinite(extinction).any() else np.nan
+        optics, step = hour.require(Optics), config.products.height_step_m
+        depth, spread = (
+            float(np.nansum(values) * step)
+            for values in (optics.extinction, optics.extinction_uncertainty)
+        )
         base = float(hour.require(Signals).cloud_base_m[0])
-        rows.append((name, depth, 100 * (depth / truth - 1), base))
+        rows.append((name, depth, spread, float(100 * (depth / truth - 1)), base))
     return Table(
         "LALINET weak cloud",
         "simulated",
         f"Given the lidar ratio of 28 sr. The true optical depth is {truth:.3f}; a cloud at "
         "5.8-6.2 km adds 0.200. The files differ in their background.",
-        ("file", "optical depth", "error (%)", "cloud base (m)"),
+        ("file", "optical depth", "uncertainty", "error (%)", "cloud base (m)"),
         rows,
     )
 
@@ -98,7 +100,7 @@ def _run(
         end=start + MINUTE,
         channels=tuple(replace(ideal, name=str(nm), wavelength_nm=nm) for nm in lines_nm),
         signal=counts.astype(np.float32),
-        shots=np.isfinite(counts).any(axis=2) * 600,
+        shots=np.where(np.isfinite(counts[:, :, 0]), 600, 0),
         zenith_deg=np.zeros(len(counts)),
     )
     place = Place(latitude=None, longitude=None, altitude_m=0.0)

@@ -30,35 +30,46 @@ def manaus(folder: Path, scratch: Path) -> Table:
     ):
         archive.extractall(unpacked, filter="data")
         observations = read_all(Path(unpacked).glob("*/*"), both)
-    rows: list[tuple[str | float, ...]] = []
-    sums = []
+    labels, means = [], []
     for hour, other in zip(
         run_hours(observations, both), run_hours(observations, forced), strict=True
     ):
         raman, elastic = hour.require(Optics), other.require(Optics)
         is_raman = raman.housekeeping["retrieval_method"][0, 0] == METHODS.index("raman")
         if is_raman and "recent nights" in elastic.sources["lidar_ratio_source"]:
-            layer = hour.height < np.fmax(raman.boundary_layer_height_m[0], 1000)
-            first, second = (
-                1e6 * float(o.extinction[0, 0, layer].mean()) for o in (raman, elastic)
+            lowest = elastic.lowest_measured_height_m[0]
+            layer = hour.height < np.fmax(raman.boundary_layer_height_m[0], lowest + 150)
+            pair = 1e6 * np.array([raman.extinction[0, 0], elastic.extinction[0, 0]])
+            labels.append(f"{utc(hour.start):%d %H}Z")
+            means.append(
+                [pair[:, part].mean(axis=1) for part in (layer, layer & (hour.height >= lowest))]
             )
-            sums.append((first, second))
-            rows.append((f"{utc(hour.start):%d %H}Z", first, second, 100 * (second / first - 1)))
-    first, second = np.mean(sums, axis=0).tolist()
+    rows = [
+        (
+            label,
+            whole[0],
+            whole[1],
+            *(100 * (second / first - 1) for first, second in (whole, seen)),
+        )
+        for label, (whole, seen) in zip(
+            [*labels, "all"], np.array([*means, np.mean(means, axis=0)]).tolist(), strict=True
+        )
+    ]
     return Table(
         "Manaus: elastic against Raman by night",
         "real",
         "Mean extinction at 355 nm (Mm-1) from the ground to the boundary layer's top. The elastic "
-        "inversion has the lidar ratio and overlap of earlier hours only.",
-        ("hour", "Raman", "elastic", "difference (%)"),
-        [*rows, ("all", first, second, 100 * (second / first - 1))],
+        "inversion has the lidar ratio and overlap of earlier hours only. The last column leaves "
+        "out the levels that it fills from above.",
+        ("hour", "Raman", "elastic", "difference (%)", "where measured (%)"),
+        rows,
     )
 
 
 def hohenpeissenberg(folder: Path) -> Table:
     """Return backscatter from ELPP signals against ELDAmwl's from the same signals."""
     case, config = folder / "earlinet" / "elpp_hohenpeissenberg_20181017", Config()
-    rows = []
+    rows: list[tuple[str | float, ...]] = []
     with netCDF4.Dataset(next(case.glob("*ELDAmwl*"))) as theirs:
         for slot, hour in enumerate(run_hours(read_all(case.glob("*elpp*"), config), config)):
             optics, air = hour.require(Optics), hour.require(Air)

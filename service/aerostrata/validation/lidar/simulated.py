@@ -47,7 +47,9 @@ def simulated_hours(
 ) -> Iterator[Context]:
     """Yield the chain's results for a simulated station's files, from `START` on."""
     end, every = START + hours * HOUR, 6 if soundings else None
-    files = inbox_files(scene, instrument, START, end, monitor=False, sounding_hours=every)
+    files = inbox_files(
+        scene, instrument, START, end, monitor=False, photometer=False, sounding_hours=every
+    )
     sources = (Source(Path(name), content) for name, content in files)
     return run_hours((o for s in sources for o in read_source(s, config).observations), config)
 

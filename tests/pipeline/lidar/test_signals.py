@@ -1,0 +1,157 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from aerostrata.errors import NeedsSettingError
+from aerostrata.flags import Quality
+from aerostrata.observations.lidar import OpticalProfile
+from aerostrata.pipeline.results.lidar import Optics, Signals
+from aerostrata.records import decode, encode
+from aerostrata.simulate.lidar import Instrument, count_rates
+from aerostrata.simulate.scene import Scene
+from aerostrata.validation.lidar.simulated import simulated_hours
+from tests.pipeline.lidar.stations import GATES, HOUR_START, configured, corrected, haze, last_hour
+from tests.retrieval.lidar.air import attenuated
+
+CLEAR = Scene(clouds=False, fog=False)
+
+
+def peak_height(hour, slot=0):
+    return hour.height[np.nanargmax(hour.require(Signals).channels[0].value[slot])]
+
+
+def with_layer(range_m, at_m):
+    return 1e-7 + 1e-6 * np.exp(-(((range_m - at_m) / 60) ** 2))
+
+
+def test_profiles_go_to_slots_by_their_real_times():
+    level = np.where(30.5 * (np.arange(118) + 0.5) < 1800, 1e-6, 2e-6)[:, None]
+    record = corrected(level + 0 * GATES, records=118, step=30.5)
+    hour = last_hour([record], "[products]\naveraging_minutes = 30")
+    assert hour.require(Signals).channels[0].value[:, 20] == pytest.approx([1e-6, 2e-6], rel=1e-3)
+
+
+def test_files_with_other_gates_keep_their_own_heights():
+    grids = np.arange(1024) * 15.0 + 7.5, np.arange(1024) * 10.0 + 5
+    records = [
+        corrected(with_layer(grid, 2025), records=3, start=1800 * half, range_m=grid)
+        for half, grid in enumerate(grids)
+    ]
+    hour = last_hour(records, "[products]\naveraging_minutes = 30")
+    assert [peak_height(hour, slot) for slot in (0, 1)] == [2025, 2025]
+
+
+def test_each_profile_has_its_own_tilt_and_a_missing_one_is_flagged():
+    tilts = np.array([0, 15, np.nan])
+    record = corrected(with_layer(GATES, 1506), records=3, step=1200, zenith_deg=tilts)
+    hour = last_hour([record], "[products]\naveraging_minutes = 20")
+    assert [peak_height(hour, slot) for slot in range(3)] == [1515, 1455, 1515]
+    assumed = hour.require(Signals).flags[:, 10] & Quality.ASSUMED_TILT > 0
+    assert assumed.tolist() == [False, False, True]
+
+
+def test_signals_are_averaged_and_not_their_ratios():
+    parts = {"parallel": [[9e-7], [1e-7]], "cross": [[0.9e-7], [0.5e-7]]}
+    records = [
+        corrected(np.array(v) + 0 * GATES, records=2, polarization=k) for k, v in parts.items()
+    ]
+    cross, parallel = (one.value[0, 20] for one in last_hour(records).require(Signals).channels)
+    assert cross / parallel == pytest.approx(0.14, rel=0.01)
+
+
+def test_a_cloud_at_80_m_is_found():
+    cloud = 0.02 * ((GATES > 75) & (GATES < 300))
+    signals = last_hour([corrected(attenuated(haze(GATES) + cloud, 19, 1064, GATES))]).require(
+        Signals
+    )
+    assert signals.cloud_base_m[0] == pytest.approx(75, abs=30)
+    assert np.isnan(signals.channels[0].value[0, 1:]).all()
+
+
+def test_cloudy_profiles_stay_out_of_the_mean():
+    clear = attenuated(haze(GATES), 50, 1064, GATES)
+    cloudy = attenuated(haze(GATES) + 0.02 * (np.abs(GATES - 1000) < 100), 50, 1064, GATES)
+    hour = last_hour([corrected(np.array([clear, cloudy] * 3))])
+    signals = hour.require(Signals)
+    assert signals.cloud_fraction[0] == 0.5
+    assert signals.flags[0, 10] == Quality.PARTLY_SCREENED
+    assert hour.require(Optics).extinction[0, 0, :45] == pytest.approx(1e-4, rel=0.03)
+
+
+def test_profiles_without_a_return_stay_out_of_the_mean():
+    shots = np.array([[1], [0], [1], [1], [0], [1]]) * attenuated(haze(GATES), 50, 1064, GATES)
+    extinction = last_hour([corrected(shots)]).require(Optics).extinction
+    assert extinction[0, 0, 20] == pytest.approx(1e-4, rel=0.03)
+    assert (last_hour([corrected(0 * shots)]).require(Signals).flags == Quality.NO_DATA).all()
+
+
+def test_an_instrument_s_own_fog_report_is_believed():
+    hour = last_hour([corrected(obscured=np.ones(6, bool))])
+    assert (hour.require(Signals).flags == Quality.FOG).all()
+    assert np.isnan(hour.require(Optics).extinction).all()
+
+
+@pytest.mark.parametrize("other", [{"instrument": "two"}, {"instrument": "two", "family": "lidar"}])
+def test_two_lidars_are_never_mixed(other):
+    records = [corrected(), corrected(np.full(len(GATES), 3e-7), **other)]
+    with pytest.raises(NeedsSettingError, match=r"'one', 'two'; set lidar\.instrument"):
+        last_hour(records)
+    signals = last_hour(records, '[lidar]\ninstrument = "Two"').require(Signals)
+    assert signals.channels[0].value[0, 20] == pytest.approx(3e-7, rel=0.01)
+
+
+def test_signals_outrank_optical_profiles():
+    profile = OpticalProfile(
+        instrument="one, as another program names it",
+        family="ceilometer",
+        start=np.array([float(HOUR_START)]),
+        end=np.array([HOUR_START + 3600.0]),
+        quantity="extinction",
+        wavelength_nm=1064.0,
+        height_m=GATES,
+        value=np.full((1, len(GATES)), 3e-5),
+    )
+    for records, expected in (([profile, corrected()], 1e-4), ([profile], 3e-5)):
+        extinction = last_hour(records).require(Optics).extinction
+        assert extinction[0, 0, 20] == pytest.approx(expected, rel=0.03)
+
+
+def true_signal(instrument, hour, wavelength, polarization):
+    """The simulator's count rate times range squared, on the levels from 600 to 2400 m."""
+    kinds = [(d.wavelength_nm, d.polarization) for d in instrument.detectors]
+    rates = count_rates(CLEAR, instrument, hour.start + np.arange(450.0, 3600, 300))
+    rate = rates[:, kinds.index((wavelength, polarization))].mean(axis=0)
+    return ((rate - rate[-1]) * instrument.range_m**2)[40:160].reshape(-1, 2).mean(axis=1)
+
+
+def test_raw_traces_give_the_true_count_rate_without_any_setting():
+    instrument = Instrument(dead_time_ns=3.0, analog_shift=7, calibration_hour=0.2)
+    (hour,) = simulated_hours(CLEAR, instrument, 1, configured())
+    channels = {
+        (one.wavelength_nm, one.polarization): one for one in hour.require(Signals).channels
+    }
+    steady = replace(instrument, calibration_hour=None)
+    for key, polarization in (((532, "total"), "o"), ((355, "cross"), "s")):
+        expected = true_signal(steady, hour, key[0], polarization)
+        assert channels[key].unit == "Hz"
+        assert np.median(channels[key].value[0, 20:80] / expected) == pytest.approx(1, abs=0.03)
+    assert channels[1064, "total"].unit == "V"
+
+
+def test_a_swamped_counter_keeps_the_unit_of_the_night():
+    dawn = Scene(clouds=False, fog=False, longitude=70.0)
+    hours = list(simulated_hours(dawn, Instrument(dark_hours=None), 4, configured()))
+    night, day = (
+        next(one for one in hour.require(Signals).channels if one.scattering == "raman")
+        for hour in (hours[0], hours[-1])
+    )
+    assert (night.swamped, day.swamped) == (False, True)
+    assert day.scale_id == night.scale_id
+    assert day.value[0, 15] == pytest.approx(night.value[0, 15], rel=0.15)
+
+
+def test_results_are_stored_whole_and_repeat_exactly():
+    first, second = (last_hour([corrected()], "[products]\ntop_m = 3000") for _ in range(2))
+    for kind in (Signals, Optics):
+        assert encode(decode(encode(first.require(kind)))) == encode(second.require(kind))
