@@ -132,3 +132,10 @@ def test_an_hour_imports_neither_torch_nor_pymoo():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.strip() == "set()"
+
+
+def test_cells_that_are_no_numbers_are_pointed_out(predict, capsys):
+    predict(site(5).assign(wind_u=["1.5", "(2.5)", "", "n/a", "1"]))
+    assert (
+        "1 cells of wind_u that are no numbers, first '(2.5)' on line 3" in capsys.readouterr().err
+    )

@@ -16,7 +16,7 @@ class Hyperparameters:
     dropout: float = 0.2
     learning_rate: float = 5e-3
     weight_decay: float = 0.1
-    steps: int = 400
+    steps: int = 150
     #: How often each weather input is hidden, so that the network can do without it.
     masking: float = 0.1
 

@@ -148,7 +148,8 @@ def _ranges(values: Floats, time: Floats, *, prior: bool) -> dict[str, Range]:
     """Return the range of each feature that the hours can teach something about."""
     if prior:
         values = without(values, DAILY_CYCLE)
-    if prior or len(np.unique(time % YEAR // (YEAR / 12))) < 12:
+    # Until seasons have come round again, they cannot be told from drift.
+    if prior or np.ptp(time) < 1.5 * YEAR or len(np.unique(time % YEAR // (YEAR / 12))) < 12:
         values = without(values, YEARLY_CYCLE)
     ranges = {}
     for name, column in zip(FEATURES, values.T, strict=True):

@@ -75,7 +75,9 @@ def components(
     elif station:
         with new_asset(station.paths.state, MODEL_KIND, time.time()) as folder:
             write(folder)
-        typer.echo("The station uses the new model from the next hour on.")
+        pinned = station.components.model == "shipped"
+        when = 'once components.model is "newest"' if pinned else "from the next hour on"
+        typer.echo(f"The station uses the new model {when}.")
     if out and (result.won or not (out / CARD).exists()):
         write(out)
         typer.echo(f"Model: {out}")

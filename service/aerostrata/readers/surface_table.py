@@ -1,5 +1,6 @@
 """The hourly surface table on which the component model is trained and run."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -99,7 +100,13 @@ def _column(table: Table, name: str) -> Floats:
         return np.full(len(table), np.nan)
     if len(table.find(name)) > 1:
         raise InputError(f"two columns are named {name!r}")
-    values = table.numbers(name, missing=_FAULT_CODES)
+    values, text = table.numbers(name), table.text(name)
+    if unread := [row for row in np.flatnonzero(np.isnan(values)) if re.search(r"\d", text[row])]:
+        first = f"{text[unread[0]][:40]!r} on line {table.lines[unread[0]]}"
+        table.reading.note(
+            f"left out {len(unread)} cells of {name} that are no numbers, first {first}"
+        )
+    values = np.where(np.isin(values, _FAULT_CODES), np.nan, values)
     positive = values[values > 0]
     if name in _OTHER_UNIT and len(positive) > 2:
         unit, low, high = _OTHER_UNIT[name]

@@ -31,8 +31,8 @@ def inputs(config, pm25, *, dust=0.0, humidity=60.0, flags=0, gain=1.0):
     pm25, dust = pm25 + zeros, dust + zeros
     dry, ambient = (
         improve.extinction(
-            inorganic=0.5 * pm25,
-            organic_matter=0.42 * pm25,
+            inorganic=0.52 * pm25,
+            organic_matter=0.40 * pm25,
             black_carbon=0.08 * pm25,
             fine_dust=dust,
             coarse=COARSE_PER_FINE_DUST * dust,

@@ -44,8 +44,8 @@ def test_the_components_close_the_extinction_that_dust_leaves():
         relative_humidity=60,
     )
     wanted = improve.extinction(
-        inorganic=0.5 * HAZE,
-        organic_matter=0.42 * HAZE,
+        inorganic=0.52 * HAZE,
+        organic_matter=0.40 * HAZE,
         black_carbon=0.08 * HAZE,
         relative_humidity=60,
     )

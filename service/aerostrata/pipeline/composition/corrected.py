@@ -14,6 +14,7 @@ from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.results.composition import Composition, RawComposition
 from aerostrata.pipeline.results.lidar import Optics
 from aerostrata.pipeline.results.mass import Mass
+from aerostrata.pipeline.results.optional_channels import Humidity
 from aerostrata.retrieval.components.chemistry import COMPONENTS, balanced, extinction_of
 from aerostrata.retrieval.components.model import PRIOR_SPREAD, widening
 from aerostrata.retrieval.components.profile import (
@@ -32,7 +33,8 @@ _USUAL_MIXED_LAYER_M = 500.0
 def run(context: Context) -> Composition:
     """Return the five components and the remainder on the product's grid."""
     raw, total = context.require(RawComposition), context.require(Mass)
-    extinction, humidity, source = component_extinction(context)
+    humidity = context.require(Humidity).relative_humidity
+    extinction, source = component_extinction(context)
     near = _reach(context)[..., None]
 
     yields, factors = (
@@ -50,7 +52,7 @@ def run(context: Context) -> Composition:
     excess = np.where(np.isnan(raw.extinction), np.nan, raw.excess)
     excess = on_levels(excess[:, None], context.height)
     ground_spread = PRIOR_SPREAD if raw.prior else np.array(raw.spread)
-    spread = _blended(ground_spread, PRIOR_SPREAD, near) * widening(excess)
+    spread: Floats = _blended(ground_spread, PRIOR_SPREAD, near) * widening(excess)
     weight: Floats = np.zeros(extinction.shape)
     if found := ground_correction(context, raw, spread[0, 0]):
         limit = np.maximum(1 + near[..., 0] * (found.ammonium_limit - 1), raw.ammonium_limit)

@@ -13,6 +13,7 @@ from aerostrata.pipeline.results.composition import LayerMeans
 from aerostrata.pipeline.results.mass import RawMass
 from aerostrata.pipeline.results.optional_channels import Humidity
 from aerostrata.pipeline.results.weather import Air
+from aerostrata.retrieval.components.chemistry import closed, extinction_of
 from aerostrata.retrieval.components.features import weather_features
 from aerostrata.retrieval.components.profile import layer_means
 from aerostrata.retrieval.mass.conversion import (
@@ -23,12 +24,14 @@ from aerostrata.retrieval.mass.conversion import (
 
 # A model's plume may be in the wrong place, so it never takes all of the extinction.
 _MOST_FROM_MODEL = 0.8
+# The mass stage dries pollution as if it had these shares.
+_POLLUTION = np.array([0.52, 0.0, 0.0, 0.40, 0.08])
 
 
 def run(context: Context) -> LayerMeans:
     """Return the hour's extinction and weather in each layer."""
     air, humidity = context.require(Air), context.require(Humidity)
-    extinction, held_at, _ = component_extinction(context)
+    extinction, _ = component_extinction(context)
     if np.isnan(extinction).all():
         raise UnavailableError("no level has a PM2.5 value")
     # An assumed profile tells the network nothing about the day.
@@ -40,7 +43,7 @@ def run(context: Context) -> LayerMeans:
         wind_v=air.wind_v,
         omega=air.omega,
     )
-    where_seen = np.where(np.isfinite(extinction), held_at, np.nan)
+    where_seen = np.where(np.isfinite(extinction), humidity.relative_humidity, np.nan)
     return LayerMeans(
         extinction=layer_means(extinction, context.height),
         weather=layer_means(weather, context.height).astype(np.float32),
@@ -48,30 +51,25 @@ def run(context: Context) -> LayerMeans:
     )
 
 
-def component_extinction(context: Context) -> tuple[Floats, Floats, str]:
-    """Return ambient extinction less dust's and sea salt's, its humidity, and who tells those two.
+def component_extinction(context: Context) -> tuple[Floats, str]:
+    """Return (time, height) ambient extinction less dust's and sea salt's, and who tells those.
 
-    It comes from the uncorrected mass, so that no monitor has a part in it.
+    It comes from the uncorrected mass, so that no monitor has a part in it. It starts from the
+    dried extinction, because that stage may have dried it at another humidity than the level's.
     """
     raw, humidity = context.require(RawMass), context.require(Humidity).relative_humidity
-    total, dust, salt = (
-        raw.values[..., QUANTITIES.index(name)] for name in ("extinction", "fine_dust", "sea_salt")
+    dry, dust, salt = (
+        raw.values[..., QUANTITIES.index(name)]
+        for name in ("extinction_dry", "fine_dust", "sea_salt")
     )
-    # Extinction filled in from above still holds the water that it had there.
-    filled = raw.flags & Quality.FILLED_BELOW_OVERLAP != 0
-    origin = (np.isfinite(total) & ~filled).argmax(axis=1, keepdims=True)
-    humidity = np.where(filled, np.take_along_axis(humidity, origin, axis=1), humidity)
     coarse = COARSE_PER_FINE_DUST * dust + COARSE_PER_FINE_SALT * salt
-    other = improve.extinction(
-        fine_dust=dust, sea_salt=salt, coarse=coarse, relative_humidity=humidity
-    )
-    source = "lidar typing"
-    untyped = (raw.flags & Quality.ASSUMED_TYPE).astype(bool) & np.isfinite(other)
-    if untyped.any() and (modelled := _modelled_extinction(context, humidity)) is not None:
-        modelled = np.minimum(modelled, _MOST_FROM_MODEL * total)
-        other = np.where(untyped, np.fmax(other, modelled), other)
-        source += ", and CAMS where the type is assumed"
-    return np.maximum(total - other, 0.0), humidity, source
+    typed = improve.extinction(fine_dust=dust, sea_salt=salt, coarse=coarse)
+    left = extinction_of(closed(_POLLUTION, dry - typed), humidity)
+    untyped = (raw.flags & Quality.ASSUMED_TYPE).astype(bool) & np.isfinite(left)
+    if not untyped.any() or (modelled := _modelled_extinction(context, humidity)) is None:
+        return left, "lidar typing"
+    further = np.clip(modelled - typed, 0.0, _MOST_FROM_MODEL * left)
+    return left - untyped * further, "lidar typing, and CAMS where the type is assumed"
 
 
 def _modelled_extinction(context: Context, humidity: Floats) -> Floats | None:

@@ -39,7 +39,7 @@ def at_tunghai(model: ComponentModel, series: SurfaceSeries) -> list[Table]:
     raw = surface.network_mass(model, series)
     closing = surface.closing_mass(model, series, raw)
     mass = reconciled(raw, closing)
-    methods = {
+    methods: dict[str, Estimate | Floats] = {
         "constrained": surface.estimate(model, series, mass),
         "network alone": raw,
         "closed in full": closing,
@@ -74,13 +74,14 @@ def in_oklahoma(model: ComponentModel, series: SurfaceSeries, *, quick: bool) ->
     earlier = np.arange(len(series.time)) < first
     recipe = Recipe(settings=Hyperparameters(steps=60), folds=2, members=1) if quick else Recipe()
     local = train(series.select(slice(first)), recipe).model
-    mass = surface.predict(model, series).mass
+    mass, own = (surface.predict(trained, series).mass for trained in (model, local))
     yesterday = persistence(series, _DELAY_HOURS)
     methods: dict[str, Estimate | Floats] = {
         "as shipped": surface.estimate(model, series, mass),
         "day-old speciation": surface.estimate(model, series, mass, delay_hours=_DELAY_HOURS),
         "persistence": yesterday,
-        "local model": surface.predict(local, series),
+        "local model": surface.estimate(local, series, own),
+        "local, day-old speciation": surface.estimate(local, series, own, delay_hours=_DELAY_HOURS),
         "ridge": baselines(series, complete(series) & earlier, "UTC")["ridge"],
     }
     test = ~earlier[:, None] & np.isfinite(series.measured + yesterday + mass)
