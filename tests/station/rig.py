@@ -91,11 +91,11 @@ class Rig:
         return self
 
     @contextmanager
-    def builder(self, **options):
+    def builder(self, executor=None, **options):
         config = self.config
         config.paths.state.mkdir(exist_ok=True)
         with closing(recovery.open_for_writing(config.paths.state)) as ledger:
-            builder = Builder(config, ledger, Inline(), **options)
+            builder = Builder(config, ledger, executor or Inline(), **options)
             recovery.resume(builder)
             Inbox(config, ledger).scan(everything=True)
             builder.close_periods()

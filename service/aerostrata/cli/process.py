@@ -1,11 +1,14 @@
 """`aerostrata process`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 _MOST_LINES = 20
+# More would spend longer starting than a day's files take.
+_WORKERS = min(os.cpu_count() or 1, 4)
 
 
 def process(
@@ -17,7 +20,9 @@ def process(
     pictures: Annotated[
         bool | None, typer.Option(help="Draw each day, overriding the station file.")
     ] = None,
-    workers: Annotated[int, typer.Option(min=1, max=256, help="Processes to compute with.")] = 1,
+    workers: Annotated[
+        int, typer.Option(min=1, max=256, help="Processes to compute with.")
+    ] = _WORKERS,
 ) -> None:
     """Make products from files, once."""
     import logging

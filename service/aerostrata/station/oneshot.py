@@ -86,7 +86,8 @@ def taken_in(
         closing(Ledger.open(ledger_folder or Path(scratch), write=True)) as ledger,
         closing(Workers(workers, config.service.task_timeout_seconds)) as executor,
     ):
-        ledger.db.execute("PRAGMA synchronous = OFF")
+        # Nobody else reads this ledger, and a crash makes it worthless anyway.
+        ledger.db.executescript("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")
         Inbox(config, ledger).scan(everything=True)
         Builder(config, ledger, executor).read_all(progress)
         builder = Builder(_surveyed(config, ledger, executor), ledger, executor)

@@ -31,20 +31,20 @@ def score(table: InSituProfiles, folder: Path, station: str, out: Path | None) -
     for start in sorted(days):
         if not ((table.start < start + DAY) & (table.end >= start)).any():
             continue
-        with Day(folder, station, start) as day:
-            if not day.hours:
-                continue
-            data = "simulated" if day.simulated else data
-            row, level, slot, weight = _overlaps(table, day)
-            step = DAY / len(day.flags)
-            cell[:, row] = (
-                table.start[row] // step,
-                np.ceil(table.end[row] / step),
-                day.height[level],
-            )
-            for name, total in sums.items():
-                for index, values in enumerate(_terms(day, name)):
-                    np.add.at(total[index], row, weight * np.nan_to_num(values[slot, level]))
+        day = Day(folder, station, start)
+        if not day.hours:
+            continue
+        data = "simulated" if day.simulated else data
+        row, level, slot, weight = _overlaps(table, day)
+        step = DAY / len(day.flags)
+        cell[:, row] = (
+            table.start[row] // step,
+            np.ceil(table.end[row] / step),
+            day.height[level],
+        )
+        for name, total in sums.items():
+            for index, values in enumerate(_terms(day, name)):
+                np.add.at(total[index], row, weight * np.nan_to_num(values[slot, level]))
     pairs = {name: _pairs(table.values[name], total, cell) for name, total in sums.items()}
     pairs = {name: found for name, found in pairs.items() if found.size}
     if not pairs:

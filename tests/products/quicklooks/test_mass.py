@@ -11,10 +11,10 @@ def labels(figure):
 
 def test_a_bare_station_gets_the_pm25_curtain_alone(tmp_path):
     write_products(tmp_path)
-    with Day(tmp_path, "test", DAY) as day:
-        assert mass.aerosol_type(day) is None
-        assert mass.fractions(day) is None
-        figure = mass.pm25(day)
+    day = Day(tmp_path, "test", DAY)
+    assert mass.aerosol_type(day) is None
+    assert mass.fractions(day) is None
+    figure = mass.pm25(day)
     assert figure.axes[0].images[-1].get_array()[0, :2].tolist() == [20, 40]
     assert not labels(figure) & {"monitor", "inversion"}
 
@@ -32,8 +32,8 @@ def test_inversions_wind_and_a_stuck_monitor_are_drawn(tmp_path):
         marine_fraction=0 * HEIGHT,
         pollution_fraction=1 + 0 * HEIGHT,
     )
-    with Day(tmp_path, "test", DAY) as day:
-        figure, fractions, types = mass.pm25(day), mass.fractions(day), mass.aerosol_type(day)
+    day = Day(tmp_path, "test", DAY)
+    figure, fractions, types = mass.pm25(day), mass.fractions(day), mass.aerosol_type(day)
     assert labels(figure) >= {"inversion", "left out", "lidar only"}
     band = figure.axes[0].patches[0]
     assert (band.get_y(), band.get_height()) == pytest.approx((0.9, 0.3))

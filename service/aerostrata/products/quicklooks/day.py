@@ -1,7 +1,6 @@
 """One UTC day of a station's products, as arrays to draw."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -19,11 +18,10 @@ from aerostrata.times import DAY
 File = Mapping[str, NDArray[Any]]
 
 
-class Day(ExitStack):
+class Day:
     """Hourly files joined along time. Each interval of the day has a row, NaN without data."""
 
     def __init__(self, folder: Path, station: str, start: int, kind: str = "profiles") -> None:
-        super().__init__()
         self.station = station
         self.start = start
         self._folder = folder

@@ -76,6 +76,7 @@ def classify(
         spray = (1 - _SEA_POLLUTION[0]) * preset.among("marine")
         spray += _SEA_POLLUTION[0] * preset.among("pollution")
         allowed = _separable(preset, spray, polarized, np.zeros(count, bool))
+        allowed &= (marine_prior + pool(marine_prior) > 0)[:, None]
         sea = unmix(
             [*depolarization, *glow, *size, _little_pollution(preset, count)], spray, allowed
         )

@@ -5,12 +5,12 @@ backscatter (Eq. 3 of the PM2.5 paper), so one solver serves whichever of them a
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 
-from aerostrata.arrays import Bools, Floats
+from aerostrata.arrays import Bools, Floats, Ints
 
 # Breaks ties between classes that the measurements cannot separate, and no more.
 _TIE_BREAK = 0.01
@@ -29,21 +29,32 @@ class Feature:
     #: (class): backscatter at the feature's wavelength over that at the fractions'.
     colour: Floats
 
+    def at(self, points: Ints) -> "Feature":
+        """Return the feature at some of its points."""
+        pure, spread = (x[points] if x.ndim == 2 else x for x in (self.pure, self.spread))
+        value, uncertainty = self.value[points], self.uncertainty[points]
+        return replace(self, value=value, uncertainty=uncertainty, pure=pure, spread=spread)
+
 
 def unmix(features: Sequence[Feature], expected: Floats, allowed: Bools) -> Floats:
     """Return the (point, class) fractions, non-negative and summing to one, that fit best.
 
     Args:
         features: Weighted by their uncertainty and by the spread of the classes in the mixture.
-        expected: (class) fractions, returned where nothing is measured.
+        expected: (class) fractions, returned where nothing is measured or there is no choice.
         allowed: (point, class): the classes that may take part.
     """
-    fractions = np.broadcast_to(expected, allowed.shape)
+    fractions = np.tile(expected, (len(allowed), 1))
+    informed = np.any([np.zeros(len(allowed)), *(np.isfinite(f.value) for f in features)], axis=0)
+    points = np.flatnonzero(informed & (allowed.sum(-1) > 1))
+    if not points.size:
+        return fractions
+    features = [feature.at(points) for feature in features]
     departure = np.eye(len(expected)) - expected[:, None]
     # The weights depend on the mixture, so the first pass only sets them.
     for _ in range(2):
-        cost = _normal_matrix(features, fractions) + _TIE_BREAK * departure.T @ departure
-        fractions = minimum_on_simplex(cost, allowed)
+        cost = _normal_matrix(features, fractions[points]) + _TIE_BREAK * departure.T @ departure
+        fractions[points] = minimum_on_simplex(cost, allowed[points])
     return fractions
 
 

@@ -4,11 +4,12 @@ Extinction is shared among the classes by Eq. 4 or 5 of the PM2.5 paper, moved t
 class's Angstrom exponent, and dried and weighed with the IMPROVE relation.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from aerostrata.arrays import Floats
+from aerostrata.arrays import Floats, Ints
 from aerostrata.physics import improve
 from aerostrata.retrieval.aerosol_type.end_members import DUSTS, GREEN_NM, Preset
 
@@ -88,16 +89,23 @@ def to_mass(
     by_class = (total * shares)[..., None] * yields
     per_extinction = _mixed(shares, yields)
 
+    # Where the type is assumed, thousands of points share one mixture and so one set of draws.
+    kinds, kind_of = _distinct(mixture.fractions, mixture.covariance, wavelength)
+
     def scatter(amounts: Floats) -> Floats:
-        departures = (_normalised(amounts) - shares[:, None]) @ yields
-        return np.asarray(total * np.sqrt(np.einsum("pdq,pdq->pq", departures, departures) / draws))
+        departures = _normalised(amounts) - shares[kinds, None]
+        spread = (departures.swapaxes(1, 2) @ departures / draws)[kind_of]
+        variance = np.einsum("pkq,pkq->pq", spread @ yields, yields)
+        return np.asarray(total * np.sqrt(np.maximum(variance, 0)))
 
     def of_classes(relative_spread: Floats) -> Floats:
         return np.asarray(np.sqrt(_mixed(relative_spread**2 * np.ones_like(shares), by_class**2)))
 
     normal = rng.standard_normal((2, draws, shares.shape[-1]))
-    root = np.linalg.cholesky(mixture.covariance + 1e-6 * np.eye(shares.shape[-1]))
-    fractions = _non_negative(preset, mixture.fractions[:, None] + normal[0] @ root.swapaxes(1, 2))
+    root = np.linalg.cholesky(mixture.covariance[kinds] + 1e-6 * np.eye(shares.shape[-1]))
+    fractions = _non_negative(
+        preset, mixture.fractions[kinds, None] + normal[0] @ root.swapaxes(1, 2)
+    )
     ratio_spread = preset.values("lidar_ratio_spread_sr") / preset.values("lidar_ratio_sr")
     colour_spread = preset.values("angstrom_spread") * np.log(wavelength / GREEN_NM)
     wetter, drier, dry = (
@@ -107,9 +115,10 @@ def to_mass(
     values = total * per_extinction
     growth = np.log(np.divide(dry, values, out=np.ones_like(dry), where=values > 0))
     return values, {
-        "end_members": scatter(fractions * weight[:, None]),
+        "end_members": scatter(fractions * weight[kinds, None]),
         "lidar_ratios": scatter(
-            (mixture.fractions * colour * lidar_ratio)[:, None] * np.exp(ratio_spread * normal[1])
+            (mixture.fractions * colour * lidar_ratio)[kinds, None]
+            * np.exp(ratio_spread * normal[1])
         ),
         "extinction": np.hypot(
             mixture.extinction_uncertainty[:, None] * per_extinction, of_classes(colour_spread)
@@ -174,6 +183,13 @@ def _non_negative(preset: Preset, fractions: Floats) -> Floats:
     clipped = np.maximum(fractions, 0)
     clipped[..., dusty] *= np.maximum(fractions @ total, 0) / (clipped @ total + 1e-12)
     return clipped
+
+
+def _distinct(*arrays: Floats) -> tuple[Ints, Ints]:
+    """Return one point for each distinct combination of values, and each point's among those."""
+    rows = np.hstack([array.reshape(len(array), math.prod(array.shape[1:])) for array in arrays])
+    keys = np.ascontiguousarray(rows).view(f"V{rows.itemsize * rows.shape[1]}").ravel()
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
 
 def _normalised(amounts: Floats) -> Floats:

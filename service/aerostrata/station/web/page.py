@@ -15,7 +15,7 @@ from aerostrata.station.ledger import Ledger
 from aerostrata.station.overview import take_overview
 from aerostrata.times import DAY, HOUR, ago, utc
 
-_FIRST_PICTURES = ("pm25", "profile", "components")
+_FIRST_PICTURES = ("pm25", "components", "composition_profile")
 _ROWS = (
     "pm25",
     "sulfate",

@@ -27,20 +27,20 @@ def mindelo(data: Path, out: Path) -> Table:
     rows: list[tuple[str | float, ...]] = []
     for _, start in find_products(config.paths.products, "mindelo"):
         hour = start % DAY // 3600
-        with Day(config.paths.products, "mindelo", start - start % DAY) as day:
-            for name, (base, top) in _MINDELO_LAYERS_M.items():
-                inside = (day.height > base) & (day.height < top)
-                code, pm25, anthropogenic = (
-                    day.values(variable)[hour, inside]
-                    for variable in ("aerosol_type", "pm25", "pm25_anthropogenic")
-                )
-                found = (
-                    100 * np.mean(code == AerosolClass.MARINE),
-                    100 * np.mean(code == AerosolClass.DUST),
-                    100 * np.nansum(anthropogenic) / np.nansum(pm25),
-                    np.nanmean(pm25),
-                )
-                rows.append((f"{hour:02d} UTC, {name}", *map(float, found)))
+        day = Day(config.paths.products, "mindelo", start - start % DAY)
+        for name, (base, top) in _MINDELO_LAYERS_M.items():
+            inside = (day.height > base) & (day.height < top)
+            code, pm25, anthropogenic = (
+                day.values(variable)[hour, inside]
+                for variable in ("aerosol_type", "pm25", "pm25_anthropogenic")
+            )
+            found = (
+                100 * np.mean(code == AerosolClass.MARINE),
+                100 * np.mean(code == AerosolClass.DUST),
+                100 * np.nansum(anthropogenic) / np.nansum(pm25),
+                np.nanmean(pm25),
+            )
+            rows.append((f"{hour:02d} UTC, {name}", *map(float, found)))
     return Table(
         "Mindelo, 17 September 2021",
         "real",
