@@ -16,8 +16,8 @@ lint: .venv/everything
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/everything
-	$(BIN)/python -m tests.benchmarks $(ARGS)
+bench: .venv/everything .venv-peers/installed
+	AEROSTRATA_PEER_PYTHON=$(CURDIR)/.venv-peers/bin/python $(BIN)/python -m tests.benchmarks $(ARGS)
 
 # The pages that are generated from the code.
 docs: .venv/service
@@ -26,6 +26,11 @@ docs: .venv/service
 # Pins what is installed now. Upgrade in .venv first, and run the tests.
 lock: .venv/everything
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+
+.venv-peers/installed: tests/benchmarks/peers.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet --requirement $<
+	touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -19,13 +19,14 @@ from aerostrata.retrieval.components.profile import layer_means
 from aerostrata.retrieval.mass.conversion import (
     COARSE_PER_FINE_DUST,
     COARSE_PER_FINE_SALT,
+    FINE_SHARES,
     QUANTITIES,
 )
 
 # A model's plume may be in the wrong place, so it never takes all of the extinction.
 _MOST_FROM_MODEL = 0.8
-# The mass stage dries pollution as if it had these shares.
-_POLLUTION = np.array([0.52, 0.0, 0.0, 0.40, 0.08])
+# The mass stage dries pollution as if it had these shares, with all salts as sulfate.
+_POLLUTION = np.insert([*FINE_SHARES["pollution"].values()], [1, 1], 0.0)
 
 
 def run(context: Context) -> LayerMeans:

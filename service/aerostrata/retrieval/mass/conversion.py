@@ -31,8 +31,8 @@ COARSE_PER_FINE_SALT = 1.5
 #: POLIPHON's dust mass less an assumed eighth above 10 um. IMPROVE's coarse term weighs too little.
 PM10_PER_FINE_DUST = 3.5
 
-# Assumed composition of one unit of PM2.5.
-_FINE = {
+#: Assumed composition of one unit of PM2.5.
+FINE_SHARES = {
     "pollution": {"inorganic": 0.52, "organic_matter": 0.40, "black_carbon": 0.08},
     "smoke": {"inorganic": 0.12, "organic_matter": 0.80, "black_carbon": 0.08},
 }
@@ -149,7 +149,7 @@ def _yields(
     efficiency = 1e-6 * preset.values("efficiency_m2_g")
     mass = np.where(np.isnan(efficiency), mass, dry / efficiency)
     model = green * (GREEN_NM / preset.wavelength_nm) ** mixture.angstrom
-    fine = preset.among(*_FINE)
+    fine = preset.among(*FINE_SHARES)
     parts = (mass * fine, mass * preset.among(*DUSTS), mass * preset.among("marine"))
     quantities = np.stack([*parts, mass, dry, green, model, model * fine], axis=-1)
     return np.asarray(quantities * (to_green / green)[..., None])
@@ -157,8 +157,8 @@ def _yields(
 
 def _weighed(name: str, extinction: Floats, relative_humidity: Floats) -> tuple[Floats, Floats]:
     """Return the PM2.5 and the dry extinction of one class's ambient extinction at 532 nm."""
-    if name in _FINE:
-        salts, organic, soot = _FINE[name].values()
+    if name in FINE_SHARES:
+        salts, organic, soot = FINE_SHARES[name].values()
         mass = improve.closing_scale(
             extinction,
             inorganic=salts,
