@@ -37,8 +37,7 @@ def test_manaus(data, tmp_path):
 
 def test_hohenpeissenberg(data):
     table = real.hohenpeissenberg(data / "lidar")
-    for row in ("21Z 532 nm", "22Z 532 nm"):
-        assert table.value(row, "ratio at the same reference") == pytest.approx(1, abs=0.15)
+    assert [row[-1] for row in table.rows] == pytest.approx([1] * 6, abs=0.15)
 
 
 def test_sao_paulo(data):

@@ -14,7 +14,7 @@ def recorded(*traces, empty=()):
             polarization="total",
             detection="analog" if name.startswith("BT") else "photon",
             bins=100,
-            bin_width_m=7.5,
+            bin_width_m=75.0,
         )
         for name, wavelength in traces
     )

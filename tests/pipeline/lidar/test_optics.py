@@ -112,6 +112,14 @@ def test_water_vapour_is_taken_out_at_910_nm():
     assert optics.extinction[0, 0, :45] == pytest.approx(1e-4, rel=0.03)
 
 
+def test_a_wandering_baseline_is_not_published_as_aerosol():
+    wander = 2e-13 * GATES**2 * np.sin(GATES / 1500)
+    record = corrected(attenuated(haze(GATES), 50, 1064, GATES) + wander * (GATES > 1800))
+    optics = last_hour([record]).require(Optics)
+    assert optics.extinction[0, 0, 20] == pytest.approx(1e-4, rel=0.03)
+    assert not (optics.extinction > 2 * optics.extinction_uncertainty)[0, 0, 60:].any()
+
+
 def test_an_uncalibrated_ceilometer_calibrates_itself_or_asks():
     clear, cloudy = (
         corrected(

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from aerostrata.errors import NeedsSettingError
+from aerostrata.errors import NeedsSettingError, NoDataError
 from aerostrata.flags import Quality
 from aerostrata.observations.lidar import OpticalProfile
 from aerostrata.pipeline.results.lidar import Optics, Signals
@@ -149,6 +149,11 @@ def test_a_swamped_counter_keeps_the_unit_of_the_night():
     assert (night.swamped, day.swamped) == (False, True)
     assert day.scale_id == night.scale_id
     assert day.value[0, 15] == pytest.approx(night.value[0, 15], rel=0.15)
+
+
+def test_traces_too_short_for_a_background_are_refused():
+    with pytest.raises(NoDataError, match="6 km"):
+        list(simulated_hours(CLEAR, Instrument(bins=300), 1, configured()))
 
 
 def test_results_are_stored_whole_and_repeat_exactly():

@@ -13,6 +13,8 @@ _LASERS_NM = (355.0, 532.0, 1064.0, 351.0, 511.0, 523.0, 527.0, 694.0, 905.0, 91
 # Vibrational Raman shifts in cm-1.
 _SHIFTS: dict[Scattering, float] = {"raman": 2331.0, "water_vapour": 3652.0}
 _ROTATIONAL_SHIFT = 200.0
+#: A shorter trace ends inside the aerosol, where its background cannot be told from the return.
+SHORTEST_TRACE_M = 6000.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +45,7 @@ def detectors(raw: RawLidar, settings: Lidar) -> list[Detector]:
         if (
             known
             and recorded
+            and channel.bins * channel.bin_width_m >= SHORTEST_TRACE_M
             and channel.bins >= 64
             and not channel_settings(channel, settings).ignore
         ):

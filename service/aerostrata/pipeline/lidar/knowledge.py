@@ -19,6 +19,8 @@ from aerostrata.times import DAY, HOUR
 _USEFUL_LIDAR_RATIO_SR = 24.0
 # Relative difference between lidar ratios at wavelengths a factor e apart.
 _SPECTRAL_CHANGE = 0.25
+# Diode ceilometers such as the CL31 have a baseline that wanders by about this, in m-3 sr-1.
+_DIODE_BASELINE = 7e-14
 # Relative change of optical depth between a photometer's measurement and an hour later.
 _AOD_DRIFT = 0.08
 
@@ -40,6 +42,7 @@ def stated_knowledge(context: Context, line: Line) -> Knowledge:
         constant=constant,
         full_overlap_m=full,
         signal_uncertainty=line.absorption_uncertainty,
+        baseline=_DIODE_BASELINE if ceilometer and 900 < signal.emission_nm <= 910 else 0.0,
         prefer_forward=ceilometer,
         lowest_reference_m=settings.lowest_reference_m,
         raman=RamanSettings(angstrom_exponent=settings.angstrom_exponent),

@@ -161,7 +161,7 @@ def _flags(
 ) -> tuple[Ints, np.ndarray]:
     """Return the flags, with a reason for every missing value, and the values to withhold."""
     extinction, scatter = values["extinction"], noise * values["lidar_ratio"]
-    swamped = scatter > np.maximum(np.abs(extinction) / 2, _USELESS_NOISE / 4)
+    swamped = scatter > np.maximum(extinction / 3, _USELESS_NOISE / 4)
     # Particles cannot scatter less than nothing: the calibration or the baseline is wrong there.
     impossible = extinction < -3 * values["extinction_uncertainty"] - _USELESS_NOISE / 4
     withheld = (swamped & (scatter > _USELESS_NOISE)) | impossible

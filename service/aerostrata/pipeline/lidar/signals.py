@@ -11,6 +11,7 @@ from aerostrata.observations.lidar import LidarObservation, LidarSignal, RawLida
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.lidar.beams import beam_of, thresholds
 from aerostrata.pipeline.lidar.depth import cropped, deepened
+from aerostrata.pipeline.lidar.detectors import SHORTEST_TRACE_M
 from aerostrata.pipeline.lidar.gridded import (
     MAX_ZENITH_DEG,
     Gridded,
@@ -53,7 +54,10 @@ def run(context: Context) -> Signals:
             return replace(cropped(signals, size), channels=channels, deep=signals)
     first = levels[-1][0]
     if isinstance(first, RawLidar | LidarSignal):
-        raise NoDataError(f"{first.instrument} has no elastic channel at a known laser wavelength")
+        raise NoDataError(
+            f"{first.instrument} has no elastic channel that holds data, is at a known laser "
+            f"wavelength and reaches {SHORTEST_TRACE_M / 1000:g} km"
+        )
     slots = len(context.slots)
     return Signals(
         instrument=first.instrument,

@@ -15,8 +15,8 @@ def background(traces: Floats, range_m: Floats, clean_air: Floats) -> Floats:
     where there is clean air, and zero above a cloud that ends the return.
     """
     far = tail(traces).mean(axis=1, dtype=np.float64)
-    size = max(levels_in(min(600, range_m[-1] / 12), float(range_m[1] - range_m[0])), 8)
-    first = int(np.searchsorted(range_m, min(2500, range_m[-1] / 2)))
+    size = max(levels_in(600, float(range_m[1] - range_m[0])), 8)
+    first = int(np.searchsorted(range_m, 2500))
     blocks = (len(range_m) - len(tail(range_m)) - first) // size
     if blocks < 2:
         return np.asarray(far)

@@ -63,11 +63,13 @@ def elastic_optics(
     anchor: Reference | Estimate,
     lidar_ratio: Estimate,
     signal_uncertainty: Floats,
+    baseline: float = 0.0,
 ) -> Particles:
     """Return optics with their errors, which come from solving again with each input perturbed.
 
     `signal_uncertainty` is the relative systematic error at each level, as from overlap. An upward
     solution ends where one standard deviation in the constant or the lidar ratio would double it.
+    `baseline` is the least error of the signal before range correction, in m-3 sr-1.
     """
     forward = isinstance(anchor, Estimate)
     error = (
@@ -89,6 +91,11 @@ def elastic_optics(
     smooth, noise = smooth_backscatter(beam, cases[0], noises[0])
     # Perturbations scale the total backscatter, so they can be applied to its smoothed value.
     total = smooth + beam.molecular_backscatter[levels]
+    # A baseline error grows with range squared, and shows where the total falls below nothing.
+    square = beam.range_m[levels] ** 2
+    far = beam.range_m[levels] > 1000
+    baseline = max(baseline, ((-total - 3 * noise) / square)[far].max(initial=0))
+    noise = np.hypot(noise, baseline * square)
     change = total * (noises / noises[0] - 1)
     anchor_m = beam.height_m[anchor.levels].mean() if isinstance(anchor, Reference) else 0.0
     density = beam.density_drift * (1 + np.abs(beam.height_m[levels] - anchor_m) / 1000)

@@ -59,8 +59,8 @@ def scatter_variance(values: Floats, height_m: Floats, gate_m: float) -> Floats:
     squares = curvature**2 / 6
     far = row_medians(squares[:, _far_levels(curvature)])
     if len(values) >= 4:
-        squares = np.diff(curvature, axis=0) ** 2 / 12
-        squares = squares[:: -(-len(squares) // 40)]
+        # Records well apart, since an instrument that reports every few seconds may repeat itself.
+        squares = np.diff(curvature[:: -(-len(values) // 40)], axis=0) ** 2 / 12
     half = int(np.clip(60 // len(squares), 1, 12))
     padded = np.pad(squares, ((0, 0), (half + lag, half + lag)), constant_values=np.nan)
     windows = sliding_window_view(padded, 2 * half + 1, axis=1).transpose(1, 0, 2)
@@ -76,7 +76,28 @@ def scatter_variance(values: Floats, height_m: Floats, gate_m: float) -> Floats:
     usual = row_medians(far[None])
     brighter = np.where((far > 2 * usual) | (far < usual / 2), far - usual, 0)
     variance = np.maximum(typical + brighter[:, None], typical / 10) / _MEDIAN_OF_SQUARE
-    return np.where(np.isfinite(values), variance * height_m**4, np.nan)
+    variance = np.where(np.isfinite(values), variance, np.nan)
+    return np.asarray(
+        variance * _correlation(values / height_m**2, variance, 3 * lag) * height_m**4
+    )
+
+
+def _correlation(raw: Floats, variance: Floats, block: int) -> float:
+    """Return by how much blocks of far levels vary more than their independent noise explains."""
+    far = _far_levels(raw)
+    count = (far.stop - far.start) // block
+    levels = slice(far.start, far.start + count * block)
+    means, expected = (
+        part[:, levels].reshape(len(raw), count, block).mean(axis=2) for part in (raw, variance)
+    )
+    expected = np.where(expected > 0, 6 * expected / block, np.nan)[:, 1:-1]
+    excess = (np.diff(means, 2) ** 2 / expected).ravel() if count > 2 else np.zeros(0)
+    samples = np.isfinite(excess).sum()
+    if samples < 12:
+        return 1.0
+    # The median of few samples is itself unsure, so only what lies beyond that doubt counts.
+    typical = row_medians(excess[None])[0] / _MEDIAN_OF_SQUARE
+    return float(np.clip(typical / (1 + 3 / np.sqrt(samples)), 1, 8))
 
 
 def _far_levels(values: Floats) -> slice:

@@ -57,6 +57,8 @@ class Knowledge:
     overlap: Overlap | None = None
     #: Relative systematic error of the elastic signal at each level, or at all.
     signal_uncertainty: Floats | float = 0.0
+    #: Error of the baseline, as backscatter over range squared, in m-3 sr-1.
+    baseline: float = 0.0
     #: Invert upward from the constant even where there is clean air, as suits a ceilometer.
     prefer_forward: bool = False
     lowest_reference_m: float = 2500.0
@@ -129,7 +131,9 @@ def invert(
     particles, measured = nothing.particles, None
     if anchor and (reference or not solution):
         measured = None if solution else _from_photometer(corrected, span, anchor, known)
-        particles = elastic_optics(corrected, span, anchor, measured or known.lidar_ratio, error)
+        particles = elastic_optics(
+            corrected, span, anchor, measured or known.lidar_ratio, error, known.baseline
+        )
         if known.overlap is None and known.full_overlap_m is None:
             particles = without_overlap_tail(particles, elastic)
         mended = np.abs(corrected.signal - elastic.signal) > 0.01 * np.abs(elastic.signal)

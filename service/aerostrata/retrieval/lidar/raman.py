@@ -178,7 +178,7 @@ def _with_errors(
     below = len(backscatter) - len(fit.lidar_ratio)
     kept = _kept_share(len(backscatter), below, elastic.step_m)
     carried = kept < 1
-    spread = np.pad(np.linalg.norm(fit.errors, axis=1), (below, 0), "edge")
+    spread = np.pad(fit.spread(), (below, 0), "edge")
     spread = np.sqrt((kept * spread) ** 2 + (1 - kept**2) * settings.prior.uncertainty**2)
     spread = np.minimum(spread, settings.prior.uncertainty)
     angstrom = _ANGSTROM_UNCERTAINTY * np.log(raman.wavelength_nm / elastic.emission_nm)
@@ -212,7 +212,7 @@ def _with_errors(
     weight = np.maximum(backscatter - 2 * bias, 0)[below:] + 1e-15
     weight /= weight.sum()
     mean = float(weight @ lidar_ratio[below:])
-    mean_error = np.hypot(np.linalg.norm(weight @ fit.errors), mean * (weight @ share[below:]))
+    mean_error = np.hypot(fit.spread_of_mean(weight), mean * (weight @ share[below:]))
     return RamanSolution(
         particles=particles,
         overlap=np.pad(state.overlap, outside, constant_values=(np.nan, 1)),

@@ -14,7 +14,9 @@ from aerostrata.retrieval.lidar.beam import Estimate
 from aerostrata.retrieval.lidar.windows import integral
 
 _TAIL_POWERS = np.array([2, 4])
-_WALK_KM = 0.3
+_WALK_M = 300.0
+# Beyond this distance noise leaves less detail to fit, so nodes spread out.
+_EVEN_M = 4000.0
 # Typical change of the lidar ratio where backscatter changes by a factor e.
 _EDGE_SR = 10.0
 
@@ -24,14 +26,24 @@ class SlopeFit:
     """The solution on the fitted levels."""
 
     lidar_ratio: Floats
-    #: (level, mode): multiplied by unit normal deviates, it gives the lidar ratio's errors.
-    errors: Floats
+    #: (level, knot) and (knot, mode): their product, times unit normal deviates, is its error.
+    tents: Floats
+    knot_errors: Floats
     #: The fitted curve, and the part of it that is overlap, with that part's error.
     log_signal: Floats
     log_overlap: Floats
     log_overlap_error: Floats
     #: The part that is the air's true density over the assumed one.
     log_density: Floats
+
+    def spread(self) -> Floats:
+        """Return the lidar ratio's standard deviation at each level."""
+        covariance = self.knot_errors @ self.knot_errors.T
+        return np.asarray(np.sqrt(((self.tents @ covariance) * self.tents).sum(axis=1)))
+
+    def spread_of_mean(self, weights: Floats) -> float:
+        """Return the standard deviation of a weighted sum of the lidar ratio."""
+        return float(np.linalg.norm(weights @ self.tents @ self.knot_errors))
 
 
 @dataclass(frozen=True)
@@ -44,7 +56,7 @@ class SlopeProblem:
     nuisances: Floats
     prior: Estimate
     #: Of the lidar ratio from one knot to the next, inside a layer.
-    step_variance: float
+    step_variance: Floats
 
     @classmethod
     def on(
@@ -64,15 +76,17 @@ class SlopeProblem:
         missing from the overlap, `overlap_tail` at the first range, falls as a power of range.
         """
         distance = range_m - range_m[0]
-        knot_m = max(knot_m, float(distance[1]))
-        position = distance / knot_m
-        tents = np.maximum(1 - np.abs(position[:, None] - np.arange(np.ceil(position[-1]) + 1)), 0)
+        knots = _nodes(distance[-1], max(knot_m, float(distance[1])))
+        position = np.interp(distance, knots, np.arange(len(knots)))
+        tents = np.maximum(1 - np.abs(position - np.arange(len(knots))[:, None]), 0).T
         km = distance / 1000
         tail = -overlap_tail * (range_m[0] / range_m[:, None]) ** _TAIL_POWERS / np.sqrt(2)
-        steps = km[:, None] / _WALK_KM - np.arange(km[-1] / _WALK_KM)
-        walk = drift * np.sqrt(_WALK_KM) * np.clip(steps, 0, 1)
+        bends = _nodes(distance[-1], _WALK_M) / 1000
+        walk = (
+            drift * np.clip(km[:, None] - bends[:-1], 0, np.diff(bends)) / np.sqrt(np.diff(bends))
+        )
         nuisances = np.column_stack([np.ones(len(km)), tail, drift * km, walk])
-        return cls(tents, nuisances, prior, roughness_sr**2 * knot_m / 1000)
+        return cls(tents, nuisances, prior, roughness_sr**2 * np.diff(knots) / 1000)
 
     def _penalty(self, paths: Floats) -> Floats:
         """Return the prior's inverse covariance, by which a new layer may have a new ratio."""
@@ -89,7 +103,7 @@ class SlopeProblem:
     def solve(self, log_signal: Floats, noise: Floats, paths: Floats) -> SlopeFit:
         """Fit a signal, given each level's two-way optical depth per unit of lidar ratio."""
         knots = self.tents.shape[1]
-        design = np.column_stack([-integral(self.tents.T * paths, 1).T, self.nuisances])
+        design = np.vstack([integral(self.tents.T * -paths, 1), self.nuisances.T]).T
         state = np.zeros(design.shape[1])
         state[:knots], state[knots] = self.prior.value, log_signal[0]
         # Overlap can only lose light.
@@ -104,9 +118,20 @@ class SlopeProblem:
         tail = slice(knots + 1, knots + 1 + len(_TAIL_POWERS))
         return SlopeFit(
             lidar_ratio=self.tents @ state[:knots],
-            errors=self.tents @ root[:knots],
+            tents=self.tents,
+            knot_errors=root[:knots],
             log_signal=design @ state,
             log_overlap=design[:, tail] @ state[tail],
-            log_overlap_error=np.linalg.norm(design[:, tail] @ root[tail], axis=1),
+            log_overlap_error=np.sqrt(
+                ((design[:, tail] @ (root[tail] @ root[tail].T)) * design[:, tail]).sum(axis=1)
+            ),
             log_density=design[:, tail.stop :] @ state[tail.stop :],
         )
+
+
+def _nodes(length_m: float, spacing_m: float) -> Floats:
+    """Return distances from 0 to beyond a length: even at first, then in a constant ratio."""
+    even = np.arange(0, min(length_m, _EVEN_M) + spacing_m, spacing_m)
+    growth = 1 + spacing_m / _EVEN_M
+    count = np.ceil(np.log(length_m / even[-1]) / np.log(growth))
+    return np.append(even, even[-1] * growth ** np.arange(1, count + 1))

@@ -78,20 +78,21 @@ def hohenpeissenberg(folder: Path) -> Table:
                 group = theirs["highres_products" if line > 1000 else "lowres_products"]
                 height = group["altitude"][slot] - theirs["station_altitude"][:]
                 profile = np.ma.filled(group["backscatter"][index, slot], np.nan)
-                other = np.interp(hour.height, height, profile)[layer].mean()
-                ours = optics.backscatter[0, index, layer].mean()
                 molecular = molecular_backscatter(line, air.pressure_pa, air.temperature_k)
-                assumed = float(theirs[f"meta_data/backscatter_{line:.0f}/calibration_value"][...])
-                rescaled = (other + molecular[layer].mean()) / assumed - molecular[layer].mean()
-                figures = (1e6 * ours, 1e6 * other, ours / other, ours / rescaled)
+                total = np.interp(hour.height, height, profile) + molecular
+                clean = (hour.height > 6000) & (hour.height < 10000)
+                aloft = total[clean].mean() / molecular[clean].mean()
+                ours = optics.backscatter[0, index, layer].mean()
+                other, rescaled = ((total / by - molecular)[layer].mean() for by in (1, aloft))
+                figures = (1e6 * ours, 1e6 * other, ours / other, aloft, ours / rescaled)
                 rows.append((f"{utc(hour.start):%H}Z {line:.0f} nm", *map(float, figures)))
     return Table(
         "Hohenpeissenberg: against ELDAmwl",
         "real",
-        "Mean backscatter at 0.9-2 km (Mm-1 sr-1). ELDAmwl's file states a backscatter ratio of "
-        "1.23 in its reference range, where we take 1. The last column takes that factor out of "
-        "its total backscatter.",
-        ("profile", "ours", "ELDAmwl", "ratio", "ratio at the same reference"),
+        "Mean backscatter at 0.9-2 km (Mm-1 sr-1). ELDAmwl was set to a backscatter ratio of 1.23 "
+        "in its reference range, where we take 1. The last column divides its total backscatter "
+        "by the ratio that it has in the clean air at 6-10 km.",
+        ("profile", "ours", "ELDAmwl", "ratio", "its ratio aloft", "ratio at the same reference"),
         rows,
     )
 
