@@ -1,4 +1,4 @@
 """Readers of satellite overpasses."""
 
 #: Reader modules in the order in which they are tried. Each has a tuple `FORMATS`.
-MODULES: tuple[str, ...] = ()
+MODULES: tuple[str, ...] = ("overpass",)

@@ -1,0 +1,1 @@
+"""Builds the optical tables and the radiative-transfer emulator of the species retrieval."""

@@ -1,0 +1,1 @@
+"""Polarized sunlight as seen from above the atmosphere."""

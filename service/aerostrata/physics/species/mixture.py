@@ -1,0 +1,122 @@
+"""From the species of each level to its optics."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from aerostrata.arrays import Floats
+from aerostrata.physics.dual import Dual, concatenate, stack
+from aerostrata.physics.particles import effective_radius
+from aerostrata.physics.species.modes import DRY, MODES, Aerosol, Mode
+from aerostrata.physics.species.tables import (
+    ABSORPTION,
+    ABSORPTION_OFFSET,
+    BACKSCATTER,
+    CROSS,
+    FORWARD,
+    SCATTERING,
+    WIDTHS,
+    interpolate,
+)
+
+
+def optics(
+    aerosol: Aerosol, table: Floats, wavelength_nm: Floats, modes: Sequence[Mode] = MODES
+) -> Dual:
+    """Return (level, wavelength, quantity): the modes' sum of a table's quantities, per metre."""
+    parts = [_terms(aerosol, table, wavelength_nm, mode) for mode in modes]
+    by_term = np.concatenate([partials for partials, _ in parts], 2).mT
+    terms = concatenate([factors for _, factors in parts], 2)
+    return Dual((by_term @ terms.value[..., None])[..., 0], by_term @ terms.slope)
+
+
+def lidar_optics(aerosol: Aerosol, bulk: Floats, wavelength_nm: Floats) -> Dual:
+    """Return the bulk `optics`, with the colour that real dust backscatters and spheroids lack."""
+    fine, dust, salt = MODES
+    grains = optics(aerosol, bulk, wavelength_nm, [dust])
+    if aerosol.dust_colour is not None:
+        tilt = np.outer(np.log(532 / wavelength_nm), np.isin(range(5), [BACKSCATTER, CROSS]))
+        grains *= (aerosol.dust_colour[:, None, None] * tilt).exp()
+    return grains + optics(aerosol, bulk, wavelength_nm, [fine, salt])
+
+
+def column_quantity(name: Literal["aod", "albedo", "asymmetry", "lidar_ratio"], bulk: Dual) -> Dual:
+    """Return a property of the column from its (..., quantity) bulk optical depths."""
+    extinction = bulk[..., ABSORPTION] + bulk[..., SCATTERING]
+    if name == "asymmetry":
+        return bulk[..., FORWARD] / bulk[..., SCATTERING]
+    if name == "albedo":
+        return bulk[..., SCATTERING] / extinction
+    return extinction if name == "aod" else extinction / bulk[..., BACKSCATTER]
+
+
+def species_extinction(
+    aerosol: Aerosol, table: Floats, wavelength_nm: Floats, modes: Sequence[Mode] = MODES
+) -> Dual:
+    """Return (level, wavelength, species): each mode's extinction, shared out by volume."""
+    parts = []
+    for mode in modes:
+        extinction = column_quantity("aod", optics(aerosol, table, wavelength_nm, [mode]))
+        volumes = aerosol.volume[:, mode.species]
+        parts.append(extinction[..., None] * (volumes / volumes.sum(1)[:, None])[:, None])
+    return concatenate(parts, 2)
+
+
+def size_moments(aerosol: Aerosol, modes: Sequence[Mode] = MODES) -> Dual:
+    """Return (level, 2): the third and second moments, whose ratio is the effective radius (um)."""
+    parts = []
+    for mode in modes:
+        volume, swelling = _swollen(aerosol, mode)
+        radius = effective_radius(mode.radius_um, WIDTHS[mode.width])
+        parts.append((aerosol.shares[:, mode.bins] / radius).sum(1) * volume / swelling)
+    return stack([aerosol.volume.sum(1), stack(parts, 0).sum(0)], 1)
+
+
+def _swollen(aerosol: Aerosol, mode: Mode) -> tuple[Dual, Dual]:
+    """Return a mode's volume, and the factor by which water has stretched its radii."""
+    volumes = aerosol.volume[:, mode.species]
+    total = volumes.sum(1)
+    return total, (total / volumes[:, DRY[mode.species]].sum(1)) ** (1 / 3)
+
+
+def _terms(
+    aerosol: Aerosol, table: Floats, wavelength_nm: Floats, mode: Mode
+) -> tuple[Floats, Dual]:
+    """Return a mode's optics as (level, wavelength, term, quantity) and the terms' factors.
+
+    The bins give the value. The other terms have factors of zero, and only bring in the slopes by
+    index, size and shape.
+    """
+    volume, swelling = _swollen(aerosol, mode)
+    fractions = aerosol.volume[:, mode.species] / volume[:, None]
+    indices = np.array([material.index(wavelength_nm) for material in mode.materials]).T
+    # The volume-weighted rule of the paper's Eqs. 8 and 9.
+    real = fractions.transformed(indices.real, 1)
+    absorption = (fractions.transformed(indices.imag, 1) + ABSORPTION_OFFSET).log()
+    wavenumber = 2e3 * np.pi / wavelength_nm
+    stretch = swelling.log()[:, None] + np.log(wavenumber)
+    size = stretch.value[..., None] + np.log(mode.radius_um)
+    real_at, absorption_at = np.broadcast_arrays(
+        real.value[..., None], absorption.value[..., None], size
+    )[:2]
+    found = interpolate(table, mode.width, real_at, absorption_at, size)
+
+    shares = aerosol.shares[:, mode.bins]
+    round_share = aerosol.sphericity[:, [m.name for m in MODES].index(mode.name)]
+    # Every term is a blend of the (bin, slope, shape) values that the table gave.
+    bins, shapes = shares.value, np.column_stack([round_share.value, 1 - round_share.value])
+    count = bins.shape[1]
+    blend = np.zeros((len(bins), count + 4, count, 4, 2))
+    blend[:, range(count), range(count), 0] = shapes[:, None]
+    for axis in range(3):
+        blend[:, count + axis, :, 1 + axis] = bins[..., None] * shapes[:, None]
+    blend[:, -1, :, 0] = bins[..., None] * [1, -1]
+    flat = found.reshape(*size.shape[:2], 8 * count, -1)
+    partials = blend.reshape(len(bins), 1, count + 4, -1).astype(np.float32) @ flat
+
+    # um3 cm-3 times um-1 is 1e-6 m-1.
+    amount = volume[:, None] * (1e-6 * wavenumber)
+    moves = stack([real, absorption, stretch, round_share[:, None] + 0 * wavenumber], 2)
+    changes = (moves - moves.value) * amount.value[..., None]
+    return partials, concatenate([amount[..., None] * shares[:, None], changes], 2)

@@ -1,0 +1,37 @@
+"""Results of the species retrieval."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aerostrata.pipeline.results.base import Result
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SpeciesProfiles(Result):
+    """A station's hour, with a row for each averaging interval."""
+
+    description = "species profile"
+
+    #: Product variables by name: those of numbers, and the coordinates that are labels.
+    arrays: dict[str, NDArray[Any]]
+    labels: dict[str, tuple[str, ...]]
+    #: Product attributes: the instruments and the model's version.
+    sources: dict[str, str]
+
+    def variables(self) -> dict[str, NDArray[Any]]:
+        """Return every variable of the product."""
+        return self.arrays | {name: np.array(names) for name, names in self.labels.items()}
+
+    def attributes(self) -> dict[str, str | float]:
+        """Return the instruments and the model's version."""
+        return dict(self.sources)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OverpassProfiles(SpeciesProfiles):
+    """The overpasses that ended in an hour, with a row for each pixel."""
+
+    description = "overpass retrieval"

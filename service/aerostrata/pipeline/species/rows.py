@@ -1,0 +1,123 @@
+"""Retrieving columns one after another, and laying them out as the rows of a product."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aerostrata.arrays import Floats, Ints
+from aerostrata.physics.species.modes import MODES, SPECIES
+from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.species.model import KIND, open_physics
+from aerostrata.retrieval.lidar.screening import SCREENED
+from aerostrata.retrieval.species.inputs import EDGES_M, HEIGHT_M, Case, Profile
+from aerostrata.retrieval.species.profiles import PROFILES, REPORT_NM, Retrieved, retrieve
+from aerostrata.species_flags import SpeciesQuality
+
+_SHARES = ("black_carbon", "brown_carbon", "iron_oxide")
+_ON_LEVELS = (
+    *PROFILES,
+    *(f"{name}_uncertainty" for name in PROFILES),
+    "species_flag",
+    "lidar_residual",
+)
+_SURFACE = "surface_isotropic_reflectance"
+
+
+@dataclass(frozen=True)
+class Column:
+    """A case, or None where there is too little to fit, and what is known of it beforehand."""
+
+    case: Case | None
+    #: (height): `Quality` bits, on the product's heights.
+    quality: Ints
+    #: `SpeciesQuality` bits for all of it.
+    flags: int = 0
+
+
+def is_enough(profiles: Sequence[Profile], *, least_levels: int = 2) -> bool:
+    """Whether there are levels with backscatter at two wavelengths and with depolarization."""
+
+    def seen(word: str) -> Ints:
+        found = [np.isfinite(one.value) for one in profiles if one.quantity.endswith(word)]
+        return np.asarray(np.sum(found, axis=0))
+
+    return bool(np.sum((seen("backscatter") >= 2) & (seen("depolarization") >= 1)) >= least_levels)
+
+
+def retrieve_rows(
+    context: Context, columns: Sequence[Column], height_m: Floats
+) -> tuple[dict[str, NDArray[Any]], dict[str, tuple[str, ...]], str]:
+    """Return the product's arrays on these heights, its labels, and the model's version."""
+    physics, version = open_physics(next(iter(context.assets.get(KIND, ())), None))
+    cases = [column.case for column in columns if column.case]
+    names = sorted({_label(profile) for case in cases for profile in case.profiles})
+    bands = sorted(
+        {b for case in cases if case.polarimetry for b in case.polarimetry.wavelength_nm}
+    )
+    limit = context.config.species.max_iterations
+    rows = [
+        _row(
+            column, column.case, retrieve(column.case, physics, max_iterations=limit), names, bands
+        )
+        if column.case
+        else {}
+        for column in columns
+    ]
+    blank = {name: np.full_like(v, np.nan, float) for row in rows for name, v in row.items()}
+    blank["species_flag"] = np.full((len(SPECIES), len(HEIGHT_M)), SpeciesQuality.NOT_MEASURED)
+    blank.setdefault("species_volume", blank["species_flag"] * np.nan)
+    blank.setdefault("species_volume_uncertainty", blank["species_volume"])
+    arrays = {name: np.array([row.get(name, gap) for row in rows]) for name, gap in blank.items()}
+
+    quality = np.array([column.quality for column in columns])
+    level = np.searchsorted(EDGES_M[1:-1], height_m, side="right")
+    hidden = (height_m > EDGES_M[-1]) | (quality & SCREENED > 0)
+    for name in set(_ON_LEVELS) & set(arrays):
+        spread = np.moveaxis(arrays[name][..., level], 0, -2)
+        gap = spread | SpeciesQuality.NOT_MEASURED if name == "species_flag" else np.nan
+        arrays[name] = np.moveaxis(np.where(hidden, gap, spread), -2, 0)
+    arrays |= {"quality_flag": quality, "wavelength": REPORT_NM}
+    if bands:
+        arrays["band"] = np.array(bands)
+    labels = {
+        "species": SPECIES,
+        "mode": tuple(mode.name for mode in MODES),
+        "size_bin": tuple(f"{m.name} {radius:.2g} um" for m in MODES for radius in m.radius_um),
+        "lidar_profile": tuple(names),
+    }
+    return arrays, {name: texts for name, texts in labels.items() if texts}, version
+
+
+def _label(profile: Profile) -> str:
+    return f"{profile.quantity} {profile.wavelength_nm:.0f}"
+
+
+def _placed(values: Floats, own: Sequence[Any], everyone: Sequence[Any]) -> Floats:
+    placed = np.full((len(everyone), *values.shape[1:]), np.nan)
+    placed[[everyone.index(key) for key in own]] = values
+    return placed
+
+
+def _row(
+    column: Column, case: Case, found: Retrieved, names: list[str], bands: list[float]
+) -> dict[str, Any]:
+    row: dict[str, Any] = {}
+    for name, pair in found.quantities.items():
+        for suffix, values in zip(("", "_uncertainty"), pair, strict=True):
+            row[name + suffix] = values
+            if name == _SURFACE and case.polarimetry:
+                row[name + suffix] = _placed(values, list(case.polarimetry.wavelength_nm), bands)
+    information, at = found.fit.information, found.fit.layout.at
+    own = [_label(profile) for profile in case.profiles]
+    return row | {
+        "species_flag": found.flags | column.flags,
+        "lidar_residual": _placed(found.lidar_residuals, own, names),
+        "lidar_gain": _placed(np.exp(found.fit.state[at["calibration"]]), own, names),
+        **{f"{name}_misfit": found.misfit(name) for name in found.fit.residuals},
+        "species_degrees_of_freedom": information.sum(),
+        "profile_degrees_of_freedom": [information[at[mode.name]].sum() for mode in MODES],
+        "share_degrees_of_freedom": sum(information[at[name]].sum() for name in _SHARES),
+    }

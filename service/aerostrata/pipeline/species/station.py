@@ -1,0 +1,124 @@
+"""The `species` stage: the station's lidar, joined by its photometer when there is one."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from aerostrata.arrays import Floats, Ints
+from aerostrata.column_flags import ColumnQuality
+from aerostrata.errors import NeedsSettingError, UnavailableError
+from aerostrata.flags import Quality
+from aerostrata.observations.column import ColumnProperties
+from aerostrata.physics.species.lidar import Sight
+from aerostrata.physics.species.modes import WAVELENGTH_RANGE_NM
+from aerostrata.pipeline.column.inversions import properties_at
+from aerostrata.pipeline.column.spectra import hour_spectra
+from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.mass.sea import marine_prior
+from aerostrata.pipeline.results.lidar import Optics, Signals
+from aerostrata.pipeline.results.optional_channels import DepolarizationProfile, Humidity
+from aerostrata.pipeline.results.place import Place
+from aerostrata.pipeline.results.species import SpeciesProfiles
+from aerostrata.pipeline.results.weather import Air
+from aerostrata.pipeline.species.lidar_profiles import station_profiles
+from aerostrata.pipeline.species.rows import Column, is_enough, retrieve_rows
+from aerostrata.retrieval.column import inputs as inversion
+from aerostrata.retrieval.column.emulator import INVERSION_NM
+from aerostrata.retrieval.species.inputs import (
+    EDGES_M,
+    HEIGHT_M,
+    Case,
+    ColumnValues,
+    edges_of,
+    on_levels,
+)
+
+_UNFIT = ColumnQuality.DAILY_MEAN | ColumnQuality.NOT_CLOUD_SCREENED
+# The photometer looks toward the sun, and through the stratosphere too.
+_OTHER_AIR = (0.005, 0.04)
+
+
+def run(context: Context) -> SpeciesProfiles:
+    """Retrieve each of the hour's averaging intervals."""
+    columns = station_columns(context)
+    arrays, labels, version = retrieve_rows(context, columns, context.height)
+    joined = any(column.case and column.case.columns for column in columns)
+    sources = {
+        "instrument": context.require(Signals).instrument,
+        "species_instruments": "lidar and photometer" if joined else "lidar",
+        "species_model_version": version,
+    }
+    return SpeciesProfiles(arrays=arrays, labels=labels, sources=sources)
+
+
+def station_columns(context: Context) -> list[Column]:
+    """Return what there is to fit in each averaging interval."""
+    if not context.config.species.enabled:
+        raise UnavailableError("species.enabled is false")
+    optics = context.require(Optics)
+    if len(optics.wavelength_nm) < 2:
+        raise UnavailableError("species need a lidar with two or more wavelengths")
+    context.require(DepolarizationProfile)
+    air, humidity, height = context.require(Air), context.require(Humidity), context.height
+
+    def levels(values: Floats) -> Floats:
+        means = on_levels(values, edges_of(height), least_cover=0)
+        return np.interp(HEIGHT_M, HEIGHT_M[np.isfinite(means)], means[np.isfinite(means)])
+
+    sight = Sight(
+        edges_m=EDGES_M,
+        pressure_pa=levels(air.pressure_pa),
+        temperature_k=levels(air.temperature_k),
+    )
+    maritime = marine_prior(context.config.pm25.site, context.require(Place), height[:1])[0]
+    quality: Ints = optics.variables()["quality_flag"] | humidity.flags
+    quality |= (humidity.relative_humidity > 95) * Quality.TOO_HUMID
+    columns = []
+    for slot, profiles in enumerate(station_profiles(context)):
+        case = Case(
+            sight=sight,
+            humidity=levels(humidity.relative_humidity[slot]),
+            humidity_uncertainty=levels(humidity.uncertainty[slot]),
+            maritime=float(maritime),
+            profiles=profiles,
+            columns=tuple(_photometer(context, *context.slots[slot])),
+        )
+        columns.append(Column(case if is_enough(profiles) else None, quality[slot]))
+    if not any(column.case for column in columns):
+        raise UnavailableError("no level has both two wavelengths and depolarization")
+    return columns
+
+
+def _photometer(context: Context, start: float, end: float) -> Iterator[ColumnValues]:
+    """Yield the interval's mean spectrum, and with it what a recent inversion says."""
+    if not context.config.species.use_photometer:
+        return
+    try:
+        spectra = hour_spectra(context)
+    except (UnavailableError, NeedsSettingError):
+        # The column's own stage tells the operator what is wrong.
+        return
+    during = (spectra.time >= start) & (spectra.time <= end) & (spectra.flags & _UNFIT == 0)
+    aod = np.ma.masked_invalid(spectra.aod[during])
+    low, high = WAVELENGTH_RANGE_NM
+    used = (aod.count(0) > 0) & (spectra.nominal_nm >= low) & (spectra.nominal_nm <= high)
+    if not used.any():
+        return
+    aod, rows = aod[:, used], np.ix_(during, used)
+    mean, spread = aod.mean(0).filled(), aod.std(0).filled()
+    errors = [
+        np.nanmean(spectra.uncertainty[rows], 0),
+        spread,
+        _OTHER_AIR[0] + _OTHER_AIR[1] * mean,
+    ]
+    wavelength = np.clip(spectra.wavelength_nm[rows].mean(0), low, high)
+    yield ColumnValues("aod", wavelength, mean, np.linalg.norm(errors, axis=0))
+
+    middle, records = np.array([(start + end) / 2]), context.observations(ColumnProperties)
+    (value,), (error,) = properties_at(middle, records, context.config.column)
+    if np.isfinite(value[part := inversion.ALBEDO]).any():
+        yield ColumnValues("albedo", INVERSION_NM, value[part], error[part])
+    if np.isfinite(value[part := inversion.ASYMMETRY]).any():
+        yield ColumnValues("asymmetry", INVERSION_NM, value[part], error[part])
+    if np.isfinite(value[radius := [inversion.RADIUS]]).any():
+        yield ColumnValues("effective_radius", INVERSION_NM[:1], value[radius], error[radius])

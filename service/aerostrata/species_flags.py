@@ -1,0 +1,24 @@
+"""The bits of `species_flag`. Their values are part of the product format: add, never renumber."""
+
+from enum import IntFlag
+
+
+class SpeciesQuality(IntFlag):
+    """What a species' value rests on, or why it is missing."""
+
+    #: The lidar has no value at this level. Below its lowest one, the level is filled from above.
+    NOT_MEASURED = 1 << 0
+    #: The data set little more than an upper limit on the mode, or do not tell it from another.
+    MODE_UNCONSTRAINED = 1 << 1
+    #: The species' share of its mode is mostly the prior's; for water, the humidity's.
+    SHARE_IS_PRIOR = 1 << 2
+    #: A lidar profile is missed by more than two standard deviations at this level.
+    POOR_FIT = 1 << 3
+    #: The photometer or the polarimeter is fitted badly.
+    POOR_COLUMN_FIT = 1 << 4
+    #: The solver found no minimum, or none that resembles the measurements; no value.
+    NOT_CONVERGED = 1 << 5
+    #: Humidity above 95 %; no value.
+    TOO_HUMID = 1 << 6
+    #: The polarimeter was left out: its sun, its views or the optical depth are out of range.
+    NO_POLARIMETER = 1 << 7
