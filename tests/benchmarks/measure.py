@@ -58,9 +58,8 @@ def stage_seconds(paths, config_path):
         tempfile.TemporaryDirectory() as out,
         mock.patch.object(oneshot, "Workers", return_value=timing),
     ):
-        folders = config.paths.model_copy(update={"products": Path(out)})
         began = time.process_time()
-        summary = oneshot.process(paths, config.model_copy(update={"paths": folders}))
+        summary = oneshot.process(paths, config.having(paths={"products": Path(out)}))
         timing.seconds["ledger"] += time.process_time() - began - timing.seconds.total()
     assert summary.products
     assert not summary.troubles, summary.troubles

@@ -2,14 +2,12 @@ import json
 import re
 import socket
 import subprocess
-import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
 
-from aerostrata.station.assets import new_asset
 from aerostrata.station.web.metrics import METRICS
 from tests.station.rig import COMMAND, get, wait_for
 
@@ -53,8 +51,6 @@ def scraped_demo(program, tmp_path_factory):
         arguments = ("demo", "--dir", folder / "demo", "--hours", "26")
         demo = running(stack, COMMAND, *arguments, stdout=subprocess.PIPE)
         url = next(m[0] for line in demo.stdout if (m := re.search(r"http://\S+", line)))
-        with new_asset(folder / "demo" / "state", "unused", time.time()):
-            pass
         settings = (PROMETHEUS / "prometheus.yml").read_text().replace("60s", "1s")
         (folder / "prometheus.yml").write_text(settings.replace("127.0.0.1:9464", url[7:-1]))
         (folder / "rules.yml").write_text(RULES)

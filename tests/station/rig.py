@@ -16,7 +16,7 @@ import netCDF4
 import numpy as np
 
 from aerostrata.config import load_config
-from aerostrata.simulate.inbox import inbox_files, station_toml
+from aerostrata.simulate.inbox import inbox_files, station_toml, write_files
 from aerostrata.simulate.lidar import Detector, Instrument
 from aerostrata.simulate.scene import Scene
 from aerostrata.station import recovery
@@ -85,9 +85,7 @@ class Rig:
         self.path.write_text(self.path.read_text().replace(old, new))
 
     def put(self, contents):
-        for name, data in contents.items():
-            (self.inbox / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.inbox / name).write_bytes(data)
+        write_files(contents.items(), self.inbox)
         return self
 
     @contextmanager

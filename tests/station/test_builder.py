@@ -12,7 +12,7 @@ from aerostrata.station import publisher
 from aerostrata.station.inbox import Inbox
 from aerostrata.station.overview import take_overview
 from aerostrata.station.workers import Reply
-from tests.station.rig import HOUR, START, Rig, assert_same_values, files, read, traces
+from tests.station.rig import HOUR, START, Inline, Rig, assert_same_values, files, read, traces
 
 
 def without(contents, *names):
@@ -267,19 +267,23 @@ def test_a_half_written_number_is_held_back_and_a_last_line_without_an_end_is_no
     rig.put({"pm25.csv": b"time,pm25\n2025-04-01T17:00Z,35\n2025-04-01T18:00Z,34"})
     with rig.builder() as builder:
         builder.read_all(lambda *_: None)
-        assert "monitor" not in builder.ledger.records.counts(START, START + HOUR)
+        assert builder.ledger.records.count("monitor", START, START + HOUR) == 0
         time.sleep(1.3)
         builder.read_all(lambda *_: None)
-        assert builder.ledger.records.counts(START, START + HOUR)["monitor"] == 1
+        assert builder.ledger.records.count("monitor", START, START + HOUR) == 1
 
 
 def test_slow_pictures_delay_no_hour_and_are_drawn_again_if_their_day_changed(rig):
     rig.edit("quicklooks = false", "quicklooks = true")
     started = []
 
-    def start_aside(_calls):
-        started.append(Future())
-        return started[-1]
+    def start_aside(calls):
+        future = Future()
+        if calls[0].function.endswith("draw_day"):
+            started.append(future)
+        else:
+            future.set_result(Inline().map(calls))
+        return future
 
     with rig.put(files(1)).builder(start_aside=start_aside) as builder:
         for hour in (0, 1):

@@ -5,7 +5,7 @@ import netCDF4
 import pytest
 
 from aerostrata.errors import UsageError
-from tests.station.rig import assert_same_values, files, traces
+from tests.station.rig import assert_same_values, command, files, read, traces
 
 
 def test_a_lost_ledger_is_rebuilt_without_rewriting_a_product(rig):
@@ -59,3 +59,27 @@ def test_a_newer_product_is_refused_and_left_alone(rig):
     with pytest.raises(UsageError, match=r"format 99.*upgrade"):
         rig.settle()
     assert rig.snapshot() == before
+
+
+def test_hours_that_drew_on_a_deleted_sounding_stay_until_it_is_back(rig, one_shot):
+    rig.put(files(3)).settle()
+    before = rig.snapshot()
+    shutil.rmtree(rig.folder / "state")
+    shutil.rmtree(rig.inbox / "soundings")
+    rig.settle()
+    assert rig.snapshot() == before
+    rig.put(files(3)).settle()
+    assert_same_values(rig.products, one_shot)
+
+
+def test_new_settings_reach_inherited_products_only_by_reprocessing(rig):
+    rig.put(files(2)).settle()
+    before = rig.snapshot()
+    shutil.rmtree(rig.folder / "state")
+    rig.edit("[lidar]", '[lidar]\nmethod = "elastic"')
+    rig.settle()
+    assert rig.snapshot() == before
+    assert (
+        command("reprocess", rig.path, "--from", "2025-04-01", "--to", "2025-04-02").returncode == 0
+    )
+    assert read(rig.product(1))[0]["retrieval_method"].item() == 2

@@ -4,9 +4,9 @@ import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-import numpy as np
 import pytest
 
+from aerostrata.pipeline.plan import STAGES
 from aerostrata.station.reprocess import reprocess
 from tests.station.rig import (
     COMMAND,
@@ -64,9 +64,8 @@ def test_a_cut_run_is_resumed_and_not_begun_again(rig, one_shot):
     with pytest.raises(KeyboardInterrupt):
         reprocess(config, START, START + 3 * HOUR, Cut(), lambda *_: None)
     reprocess(config, START, START + 3 * HOUR, rest, lambda *_: None)
-    assert np.unique([call.arguments[-1].start for call in rest.calls]).tolist() == [
-        START + 2 * HOUR
-    ]
+    averaged = [call for call in rest.calls if call.arguments[0] == STAGES["signals"].function]
+    assert [call.arguments[-1].start for call in averaged] == [START + 2 * HOUR]
     assert_same_values(rig.products, one_shot)
 
 

@@ -1,5 +1,6 @@
 """The `aerostrata` command. Commands import what they need when run, so that `--help` is quick."""
 
+import sqlite3
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -88,6 +89,10 @@ def main() -> None:
     except AerostrataError as error:
         typer.echo(f"error: {error}", err=True)
         sys.exit(2 if isinstance(error, UsageError | MissingExtraError) else 1)
+    except sqlite3.Error as error:
+        hint = "if it is corrupt, `run` or `reprocess` rebuilds it"
+        typer.echo(f"error: the ledger cannot be used ({error}); {hint}", err=True)
+        sys.exit(1)
     except OSError as error:
         if error.filename is None:
             raise

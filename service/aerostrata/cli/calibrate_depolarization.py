@@ -47,6 +47,7 @@ def depolarization(
     from aerostrata.config import load_config
     from aerostrata.station.archive import Archive
     from aerostrata.station.depolarization import by_labelled_run
+    from aerostrata.station.ledger.database import has_run
 
     if bool(plus45) != bool(minus45) or (start is None) != (end is None):
         raise UsageError("--plus45 goes with --minus45, and --from with --to")
@@ -55,7 +56,7 @@ def depolarization(
     span = parse_span(start, end) if start is not None and end is not None else None
     station = load_config(config)
     if plus45 and minus45:
-        archive = Archive(station) if _has_run(station) else None
+        archive = Archive(station) if has_run(station.paths.state) else None
         outcomes = by_labelled_run(station, archive, plus45, minus45)
     else:
         outcomes = _search(station, method, span)
@@ -65,37 +66,18 @@ def depolarization(
         raise typer.Exit(1)
 
 
-def _has_run(station: "Config") -> bool:
-    from aerostrata.station.ledger.database import FILE_NAME
-
-    return (station.paths.state / FILE_NAME).exists()
-
-
 def _search(station: "Config", method: Method, span: tuple[int, int] | None) -> list["Outcome"]:
     """Search the station's archive; if it has never run, a scratch one made from its inbox."""
     import logging
-    from tempfile import TemporaryDirectory
 
-    from aerostrata.station import oneshot
     from aerostrata.station.depolarization import from_archive
     from aerostrata.station.logs import configure_logging
+    from aerostrata.station.scratch import with_results
 
+    configure_logging(logging.CRITICAL)
     ways = {"rotation": method is not Method.CLEAN_AIR, "clean_air": method is not Method.ROTATION}
-    with TemporaryDirectory(prefix="aerostrata-") as folder, progress_bar("Searching") as progress:
-        if not _has_run(station):
-            configure_logging(logging.CRITICAL)
-            scratch = {"state": Path(folder, "state"), "products": Path(folder, "products")}
-            station = station.model_copy(
-                update={
-                    "paths": station.paths.model_copy(update=scratch),
-                    "products": station.products.model_copy(update={"quicklooks": False}),
-                }
-            )
-            inbox = station.paths.inbox
-            station = oneshot.process(
-                inbox, station, progress, ledger_folder=scratch["state"]
-            ).config
-        return from_archive(station, span, progress, **ways)
+    with progress_bar("Searching") as progress, with_results(station, progress) as archived:
+        return from_archive(archived, span, progress, **ways)
 
 
 def _report(station: "Config", outcome: "Outcome", *, store: bool) -> None:

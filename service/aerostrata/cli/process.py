@@ -39,11 +39,8 @@ def process(
     station = load_config(config) if config else parse_config({"paths": {"state": ".none"}}, out)
     if out.resolve() == station.paths.products and is_running(station.paths.state):
         raise UsageError(f"the running station publishes to {out}; put the files in its inbox")
-    changes = {"paths": station.paths.model_copy(update={"products": out.resolve()})}
     drawing = {} if pictures is None else {"quicklooks": pictures}
-    station = station.model_copy(
-        update=changes | {"products": station.products.model_copy(update=drawing)}
-    )
+    station = station.having(paths={"products": out.resolve()}, products=drawing)
     with progress_bar("Processing") as progress:
         summary = oneshot.process(paths, station, progress, workers=workers)
 

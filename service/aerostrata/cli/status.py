@@ -9,7 +9,7 @@ from aerostrata.times import ago, iso
 def status(config: ConfigArgument) -> None:
     """Show how fresh the inputs and products are, the backlog, and what was rejected."""
     from aerostrata.config import load_config
-    from aerostrata.station.ledger.database import FILE_NAME
+    from aerostrata.station.ledger.database import has_run
     from aerostrata.station.lock import is_running
     from aerostrata.station.overview import take_overview
 
@@ -18,7 +18,7 @@ def status(config: ConfigArgument) -> None:
     for folder in station.paths.inbox:
         if not folder.exists():
             say(f"The inbox {folder} does not exist.")
-    if not (station.paths.state / FILE_NAME).exists():
+    if not has_run(station.paths.state):
         say("It has not run yet.")
         return
     overview = take_overview(station, now)

@@ -43,14 +43,11 @@ def parse_config(table: dict[str, Any], folder: Path) -> Config:
     def absolute(path: Path) -> Path:
         return (folder / path.expanduser()).resolve()
 
-    paths = config.paths.model_copy(
-        update={
-            "inbox": tuple(map(absolute, config.paths.inbox)),
-            "products": absolute(config.paths.products),
-            "state": absolute(config.paths.state),
-        }
+    paths = config.paths
+    inbox = tuple(map(absolute, paths.inbox))
+    return config.having(
+        paths={"inbox": inbox, "products": absolute(paths.products), "state": absolute(paths.state)}
     )
-    return config.model_copy(update={"paths": paths})
 
 
 def sections_in(annotation: object) -> Iterator[type[Section]]:

@@ -43,7 +43,9 @@ class Lidar(LidarFiles):
     dead_time_ns: float | None = Field(None, ge=0, le=100)
     """Dead time of the photon counters. Fitted against the analog traces if left out."""
     channels: dict[str, Channel] = Field(default_factory=dict)
-    """Tables for single traces, by recorder label or wavelength: `[lidar.channels.BC0]`, `.387`."""
+    """Tables for single traces, by recorder label or wavelength: `[lidar.channels.BC0]`, `.387`.
+
+    A table has no effect on files without such a trace."""
     method: Literal["auto", "elastic"] = "auto"
     """`elastic` leaves the Raman channels out of the optics; they still serve calibration."""
     lidar_ratio_sr: LidarRatio | dict[int, LidarRatio] = 50.0

@@ -56,6 +56,13 @@ class Config(Section):
                 table = _overlaid(table, change.model_extra or {})
         return Config.model_validate(table)
 
+    def having(self, **sections: dict[str, Any]) -> "Config":
+        """Return a copy in which some keys of some sections have other values, unchecked."""
+        changed = {
+            name: getattr(self, name).model_copy(update=keys) for name, keys in sections.items()
+        }
+        return self.model_copy(update=changed)
+
     def science_json(self) -> str:
         """Return the settings that can change a value in a product."""
         operational: dict[str, Any] = dict.fromkeys(("paths", "http", "service"), True)

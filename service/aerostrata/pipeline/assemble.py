@@ -15,7 +15,9 @@ from aerostrata.products.variables import TABLE
 def assemble(kind: str, context: Context, missing: Mapping[str, str]) -> Product:
     """Return the product of the results in `context`. `missing` says why other stages gave none."""
     place = next(place for _, place in context.history(Place))
-    variables: dict[str, NDArray[Any]] = {"station_altitude": np.array(place.altitude_m)}
+    variables: dict[str, NDArray[Any]] = {}
+    if place.altitude_known:
+        variables["station_altitude"] = np.array(place.altitude_m)
     if place.latitude is not None:
         variables |= {"latitude": np.array(place.latitude), "longitude": np.array(place.longitude)}
     attributes: dict[str, str | float] = {}

@@ -15,11 +15,12 @@ def locate(context: Context) -> Place:
     stated = Site(**context.config.station.model_dump(exclude={"id", "institution"}))
     sites = [stated, *(sighting.site for sighting in sightings if sighting.site)]
     placed = next((site for site in sites if site.latitude is not None), stated)
-    altitude = next((site.altitude_m for site in sites if site.altitude_m is not None), 0.0)
+    altitude = next((site.altitude_m for site in sites if site.altitude_m is not None), None)
     return Place(
         latitude=placed.latitude,
         longitude=None if placed.longitude is None else _west_negative(placed.longitude),
-        altitude_m=float(altitude),
+        altitude_m=float(altitude or 0),
+        altitude_known=altitude is not None,
         simulated=any(site.name.casefold().startswith(_SIMULATOR) for site in sites),
     )
 

@@ -124,8 +124,15 @@ def publication_of(stage: Stage) -> Publication | None:
 
 
 @cache
-def streams_of(kind: str) -> frozenset[str]:
-    """Return the streams of observations that a kind of product is made from."""
+def streams_of(kind: str) -> dict[str, Window]:
+    """Return the streams that a kind of product is made from, each with the widest window."""
     publication = PUBLICATIONS[kind]
-    stages = (s for s in STAGES.values() if publication_of(s) is publication or s.publishes == kind)
-    return frozenset(publication.anchors).union(*(stage.observations for stage in stages))
+    widest = dict.fromkeys(publication.anchors, NOW)
+    for stage in STAGES.values():
+        if publication_of(stage) is publication or stage.publishes == kind:
+            for stream, window in stage.observations.items():
+                known = widest.get(stream, NOW)
+                widest[stream] = Window(
+                    max(known.back, window.back), max(known.ahead, window.ahead)
+                )
+    return widest

@@ -32,7 +32,10 @@ def find_products(
     for path in sorted(folder.glob(f"{'*/*/*' if day is None else day_folder(day)}/*.nc")):
         if match := name.fullmatch(path.name):
             year, month, date, hour = (int(part or 0) for part in match.groups()[1:])
-            yield match[1], int(datetime(year, month, date, hour, tzinfo=UTC).timestamp())
+            start = int(datetime(year, month, date, hour, tzinfo=UTC).timestamp())
+            # A copy in a backup folder is not the product.
+            if path == folder / product_path(station, match[1], start):
+                yield match[1], start
 
 
 def is_published_path(station: str, path: str) -> bool:

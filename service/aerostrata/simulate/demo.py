@@ -8,7 +8,7 @@ from aerostrata.simulate.scene import Scene
 
 SCENE = Scene(showcase=True)
 INSTRUMENT = Instrument()
-STATION_TOML = station_toml(SCENE, INSTRUMENT, "demo")
+STATION_TOML = station_toml(SCENE, INSTRUMENT, "demo") + '\n[column]\nsite_type = "urban"\n'
 
 
 def demo_files(start: float, end: float) -> Iterator[tuple[str, bytes]]:

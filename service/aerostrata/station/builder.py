@@ -57,8 +57,13 @@ class Builder:
         with self.ledger.db:
             self.ledger.files.restart(self.config.reading_digest)
             self.ledger.queue.restart()
-            for name, start in self.ledger.results.troubled():
-                if name in STAGES:
+        self.retry("refused", "failed")
+
+    def retry(self, *states: str, since: float = 0) -> None:
+        """Queue the stages that ended in one of these states, for periods from a time on."""
+        with self.ledger.db:
+            for name, start, state in self.ledger.results.troubled():
+                if name in STAGES and state in states and start >= since:
                     self.ledger.queue.add(STAGES[name], [start])
 
     def close_periods(self) -> None:

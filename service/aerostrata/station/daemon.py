@@ -19,16 +19,15 @@ from aerostrata.station.builder import Builder
 from aerostrata.station.health import Health
 from aerostrata.station.inbox import Inbox
 from aerostrata.station.ledger import Ledger
-from aerostrata.station.ledger.results import stamp_of
 from aerostrata.station.lock import station_lock
-from aerostrata.station.requests import new_requests
+from aerostrata.station.requests import new_requests, terms
 from aerostrata.station.retention import prune_pictures
 from aerostrata.station.schedule import start_hourly
 from aerostrata.station.systemd import notify
 from aerostrata.station.watcher import Watcher
 from aerostrata.station.web.server import serving
 from aerostrata.station.workers import Call, Reply, StoppedError, Workers
-from aerostrata.times import HOUR, MINUTE
+from aerostrata.times import DAY, HOUR, MINUTE
 
 _BEAT_S = 1.0
 
@@ -136,6 +135,7 @@ class Daemon:
         inbox.scan(everything=everything)
         builder.close_periods()
         if everything:
+            builder.retry("failed", since=self._clock() - 7 * DAY)
             prune_pictures(builder.config, builder.ledger, self._clock())
 
     def _idle(self, builder: Builder, next_scan: float, when_idle: Callable[[], None]) -> None:
@@ -155,15 +155,13 @@ class Daemon:
         config = self.health.config
         for request in new_requests(config.paths.state):
             # The operator has probably just edited the station file.
-            if request.settings != stamp_of(config).settings:
+            if request.terms != terms(config):
                 self._reload_config()
                 if self.health.config != config:
                     return
-                request.advance(config.paths.state, "refused")
-                continue
-            with ledger.db:
-                ledger.queue.add_span(request.start, request.end)
-            request.advance(config.paths.state, "taken")
+                request.refuse(config.paths.state)
+            else:
+                request.take(config.paths.state, ledger)
 
     def _beat(self) -> None:
         """Show that the loop turns. If it hangs, systemd's watchdog hears nothing."""

@@ -11,6 +11,7 @@ from aerostrata.config.service import Http
 from aerostrata.errors import UsageError
 from aerostrata.products.naming import picture_path
 from aerostrata.simulate.demo import STATION_TOML, demo_files
+from aerostrata.simulate.inbox import write_files
 from aerostrata.station.builder import Progress
 from aerostrata.station.daemon import Daemon
 from aerostrata.station.overview import Overview, take_overview
@@ -72,11 +73,7 @@ class Demo:
 
     def _feed(self) -> None:
         now = time.time()
-        for name, data in demo_files(self._fed_until, now):
-            path = self.config.paths.inbox[0] / name
-            if not path.exists() or path.stat().st_size != len(data):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(data)
+        write_files(demo_files(self._fed_until, now), self.config.paths.inbox[0])
         self._fed_until = now
 
 

@@ -9,6 +9,7 @@ from fnmatch import translate
 from pathlib import Path
 
 from aerostrata.config import Config
+from aerostrata.pipeline.plan import PUBLICATIONS
 from aerostrata.station.ledger import Ledger
 from aerostrata.times import DAY
 
@@ -25,9 +26,11 @@ class Inbox:
     def __init__(self, config: Config, ledger: Ledger) -> None:
         self._config = config
         self._ledger = ledger
-        products = f"{config.station.id}_*_{'[0-9]' * 8}"
-        ours = (f"{products}T??Z.nc", f"{config.station.id}_column_*.nc", f"{products}.png")
-        patterns = (*_TEMPORARY, *_CLUTTER, *ours, *config.paths.ignore)
+        day, station = "[0-9]" * 8, config.station.id
+        ours = [
+            f"{station}_{kind}_{day}{hour}.nc" for kind in PUBLICATIONS for hour in ("", "T??Z")
+        ]
+        patterns = (*_TEMPORARY, *_CLUTTER, *ours, f"{station}_*_{day}.png", *config.paths.ignore)
         self._is_ignored = re.compile("|".join(map(translate, patterns)), re.IGNORECASE).match
         self._ours = {config.paths.products, config.paths.state} - set(config.paths.inbox)
         #: For each folder, its change time when last listed, and its subfolders.
@@ -48,7 +51,7 @@ class Inbox:
             for file in (
                 files.in_state("rejected") if everything else files.in_state("rejected", 200)
             ):
-                if not file.path.exists():
+                if file.is_gone:
                     files.vanish(file.id)
 
     def offer(self, paths: Iterable[Path]) -> None:

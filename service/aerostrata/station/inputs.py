@@ -47,5 +47,5 @@ def gather(ledger: Ledger, config: Config, task: Task, grid: str) -> Inputs:
         chunks=[data for _, data in chunks if data is not None],
         results=results,
         assets={kind: valid_assets(config.paths.state, kind, task.start) for kind in stage.assets},
-        uncached={file for file, data in chunks if data is None},
+        uncached={file for files, data in chunks if data is None for file in files},
     )

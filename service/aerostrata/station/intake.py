@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import structlog
@@ -29,10 +30,11 @@ def take_in(ledger: Ledger, config: Config, executor: Executor, now: float) -> i
         files = ledger.files.ready(now, _BATCH_FILES * executor.size, _BATCH_BYTES * executor.size)
     if not files:
         return 0
-    present = [file for file in files if file.path.is_file()]
+    present = [file for file in files if not file.is_gone]
     waits = {file.id: _waits(file, config) for file in present}
     readings = _read([(f.path, waits[f.id][0] > 0) for f in present], config, executor)
     changes = Changes()
+    replace = partial(ledger.records.replace, is_gone=lambda file: ledger.files.get(file).is_gone)
     with ledger.db:
         for file in files:
             if file not in present:
@@ -42,10 +44,10 @@ def take_in(ledger: Ledger, config: Config, executor: Executor, now: float) -> i
             if verdict.sha256:
                 settings = config.reading_digest(list(verdict.sections))
                 same_settings = config.reading_digest(file.sections) == file.settings
-                ledger.records.replace(file.id, chunks, changes, keep_earlier=same_settings)
+                replace(file.id, chunks, changes, same_settings=same_settings)
                 _forget_former_names(ledger, file, verdict.sha256, changes)
             elif verdict.reason == "other_place":
-                ledger.records.replace(file.id, [], changes, keep_earlier=False)
+                replace(file.id, [], changes, same_settings=False)
             rest = min(_REST_FACTOR * seconds, _LONGEST_REST_S)
             wait = next((wait for wait in waits[file.id] if wait > 0), 0)
             if ledger.files.settle(file.id, verdict, settings, wait, rest) == "rejected":
@@ -96,6 +98,6 @@ def _read(
 def _forget_former_names(ledger: Ledger, file: FileRow, sha256: str, changes: Changes) -> None:
     """Let a moved file's records follow it, so that they change when it or its settings do."""
     for other in ledger.files.with_content(sha256):
-        if other.id != file.id and not other.path.exists():
-            ledger.records.release(other.id, file.id, changes)
+        if other.id != file.id and other.is_gone:
+            ledger.records.release(other.id, changes)
             ledger.files.vanish(other.id)

@@ -16,7 +16,7 @@ from aerostrata.station.builder import Builder, Progress
 from aerostrata.station.inbox import Inbox
 from aerostrata.station.ledger import Ledger
 from aerostrata.station.ledger.files import FileRow
-from aerostrata.station.ledger.results import Trouble
+from aerostrata.station.ledger.results import Trouble, stamp_of
 from aerostrata.station.workers import Call, Executor, Workers
 
 _SURVEY = "aerostrata.station.jobs.survey:survey"
@@ -73,12 +73,7 @@ def taken_in(
         "inbox": tuple(path.absolute() for path in paths),
         "products": config.paths.products.absolute(),
     }
-    config = config.model_copy(
-        update={
-            "paths": config.paths.model_copy(update=folders),
-            "service": config.service.model_copy(update={"patience_minutes": 0}),
-        }
-    )
+    config = config.having(paths=folders, service={"patience_minutes": 0})
     if ledger_folder:
         ledger_folder.mkdir(parents=True, exist_ok=True)
     with (
@@ -120,6 +115,8 @@ def _inherit_overlapping(builder: Builder) -> None:
         and ledger.records.exists(stage.anchors, start, start + stage.period)
     ]
     publisher.inherit(ledger, config, builder.executor, found)
+    with ledger.db:
+        ledger.products.allow_remaking(0, math.inf, stamp_of(config).settings)
 
 
 def _summary(config: Config, ledger: Ledger) -> Summary:

@@ -47,8 +47,8 @@ class Order(NamedTuple):
     revision: int
     #: Why each absent stage is absent.
     missing: dict[str, str]
-    input_records: str
-    input_files: str
+    #: Global attributes on how it was made, a change in which is no reason for a new revision.
+    provenance: dict[str, str]
     memory: Memory
 
 
@@ -68,10 +68,11 @@ class Inheritance(NamedTuple):
     published_at: float
     summary: str
     input_records: str
+    settings: str
     memory: Memory
 
 
-def order_for(ledger: Ledger, config: Config, task: Task, grid: str, now: float) -> Order | None:
+def order_for(ledger: Ledger, config: Config, task: Task, stamp: Stamp, now: float) -> Order | None:
     """Return what to publish for a task at a POSIX time; None if there is nothing new to say."""
     stage = task.stage
     assert isinstance(stage, Publication)  # noqa: S101
@@ -89,8 +90,7 @@ def order_for(ledger: Ledger, config: Config, task: Task, grid: str, now: float)
         return None
     former = ledger.products.get(stage.kind, task.start)
     unsettled = not is_closed(config, task.end, now) or ledger.queue.holds_history_of(task)
-    streams, counts = streams_of(stage.kind), ledger.records.counts(task.start, task.end)
-    files = ledger.records.sources(streams, task.start, task.end)
+    files = ledger.records.sources(streams_of(stage.kind), task.start, task.end)
     return Order(
         kind=stage.kind,
         path=config.paths.products / product_path(config.station.id, stage.kind, task.start),
@@ -101,13 +101,19 @@ def order_for(ledger: Ledger, config: Config, task: Task, grid: str, now: float)
             for name in stage.results
             if name in outcomes and outcomes[name].state != "done"
         },
-        input_records=json.dumps({s: n for s, n in counts.items() if s in streams}),
-        input_files="\n".join(f"{sha256[:16]} {name!r}" for name, sha256 in files),
+        provenance={
+            "settings_digest": stamp.settings,
+            "input_records": json.dumps(_counts(ledger, stage.kind, task.start)),
+            "input_files": "\n".join(f"{sha256[:16]} {name!r}" for name, sha256 in files),
+            **({"kept_stages": f"{stage.core}: {core.message}"} if core.message else {}),
+        },
         memory=[
-            (name, start, grid, data)
+            (name, start, stamp.grid, data)
             for name in REMEMBERED
             if publication_of(STAGES[name]) is stage
-            for start, data in ledger.results.between(STAGES[name], task.start, task.end, grid)
+            for start, data in ledger.results.between(
+                STAGES[name], task.start, task.end, stamp.grid
+            )
         ],
     )
 
@@ -135,7 +141,7 @@ def publish(ledger: Ledger, config: Config, task: Task, order: Order, draft: Dra
 def withdraw(ledger: Ledger, config: Config, task: Task, kind: str) -> None:
     """Move a product that its inputs no longer support, say under a corrected zone, to `state`."""
     former = ledger.products.get(kind, task.start)
-    if former is None or former.inherited:
+    if former is None or former.inherited_settings:
         return
     path = config.paths.products / former.path
     if path.exists():
@@ -168,12 +174,27 @@ def inherit(
                         ledger.results.put(name, start, Outcome("done", "", data), Stamp("", grid))
 
 
-def is_made_from_more(ledger: Ledger, product: Published) -> bool:
-    """Whether an inherited product had records that the ledger lacks, and so has to stay."""
+def must_stay(ledger: Ledger, product: Published, settings: str) -> bool:
+    """Whether an inherited product had records that the ledger lacks, or had other settings.
+
+    Either way it is remade once its own instrument has more records than it had.
+    """
     if product.inherited is None:
         return False
-    have = ledger.records.counts(product.start, product.start + PUBLICATIONS[product.kind].period)
-    return any(have.get(name, 0) < had for name, had in json.loads(product.inherited).items())
+    had, have = json.loads(product.inherited), _counts(ledger, product.kind, product.start)
+    gains = {name: have.get(name, 0) - had.get(name, 0) for name in had | have}
+    own = [gains.get(name, 0) for name in PUBLICATIONS[product.kind].anchors]
+    if min(own) >= 0 and max(own) > 0:
+        return False
+    return min(gains.values()) < 0 or product.inherited_settings not in {None, settings}
+
+
+def _counts(ledger: Ledger, kind: str, start: int) -> dict[str, int]:
+    counts = {
+        stream: ledger.records.count(stream, *PUBLICATIONS[kind].view(start, window))
+        for stream, window in streams_of(kind).items()
+    }
+    return {stream: count for stream, count in counts.items() if count}
 
 
 def queue_lost(ledger: Ledger, found: set[tuple[str, int]]) -> None:

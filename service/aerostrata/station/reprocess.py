@@ -1,41 +1,50 @@
 """Remaking a span of a station's archive under its present settings, models and calibrations."""
 
+import sqlite3
 import time
 from contextlib import closing
 
 from aerostrata.config import Config
 from aerostrata.errors import UsageError
+from aerostrata.pipeline.plan import STAGES
 from aerostrata.station import recovery
 from aerostrata.station.builder import Builder, Progress
 from aerostrata.station.inbox import Inbox
 from aerostrata.station.ledger import Ledger
-from aerostrata.station.ledger.results import Trouble, stamp_of
+from aerostrata.station.ledger.results import Trouble
 from aerostrata.station.lock import BusyError, is_running, station_lock
-from aerostrata.station.requests import Request
+from aerostrata.station.requests import Request, terms
 from aerostrata.station.workers import Executor
 
 
 def reprocess(
     config: Config, start: int, end: int, executor: Executor, progress: Progress
 ) -> list[Trouble]:
-    """Remake the span, and return what was refused or failed in it.
+    """Remake the span, and return what in it was refused, failed or could not be remade.
 
     Beside a running daemon the work goes through it. Later hours follow where their history has
     changed. A run that was cut short is resumed by the same command.
     """
     state = config.paths.state
-    request = Request(start, end, stamp_of(config).settings)
+    request = Request(start, end, terms(config))
     while True:
         try:
             with station_lock(state):
-                _work_alone(config, request, executor, progress)
+                try:
+                    _work_alone(config, request, executor, progress)
+                except sqlite3.DatabaseError as error:
+                    recovery.set_aside(state, error)
+                    request.path(state, "taken").unlink(missing_ok=True)
+                    _work_alone(config, request, executor, progress)
             break
         except BusyError:
             if _work_through_daemon(config, request, progress):
                 break
     request.path(state, "taken").unlink(missing_ok=True)
     with closing(Ledger.open(state)) as ledger:
-        return [trouble for trouble in ledger.results.troubles(start) if trouble.first < end]
+        troubles = (t for t in ledger.results.troubles() if t.first < end and t.stage in STAGES)
+        inside = [t for t in troubles if t.last + STAGES[t.stage].period > start]
+        return inside + ledger.results.kept(start, end)
 
 
 def _submit(config: Config, request: Request) -> None:
@@ -54,9 +63,7 @@ def _work_alone(config: Config, request: Request, executor: Executor, progress: 
         builder.close_periods()
         _submit(config, request)
         if request.path(config.paths.state, "new").exists():
-            with ledger.db:
-                ledger.queue.add_span(request.start, request.end)
-            request.advance(config.paths.state, "taken")
+            request.take(config.paths.state, ledger)
         builder.drain(progress)
 
 

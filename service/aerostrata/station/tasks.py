@@ -7,7 +7,14 @@ from typing import Any, NamedTuple
 import structlog
 
 from aerostrata.config import Config
-from aerostrata.pipeline.plan import PICTURES, POSITION, STAGES, Publication, publication_of
+from aerostrata.pipeline.plan import (
+    PICTURES,
+    POSITION,
+    PUBLICATIONS,
+    STAGES,
+    Publication,
+    publication_of,
+)
 from aerostrata.products.naming import picture_path
 from aerostrata.station import publisher
 from aerostrata.station.atomic import write_atomically
@@ -54,7 +61,20 @@ class Tasks:
         for stage in stale:
             self._ledger.results.restamp(stage.name, task.start, self._stamp.settings)
             self._ledger.queue.add(stage, [task.start], direct=task.direct)
-        return bool(stale)
+        return bool(stale) or self._thaws(task)
+
+    def _thaws(self, task: Task) -> bool:
+        """Queue all stages of an inherited product that was passed over, and now may be remade."""
+        stage, ledger = task.stage, self._ledger
+        thaws = (
+            isinstance(stage, Publication)
+            and ledger.results.get(stage.core, task.start) is None
+            and ledger.records.exists(stage.anchors, task.start, task.end)
+            and not self._is_frozen(task)
+        )
+        if thaws:
+            ledger.queue.add_span(task.start, task.end)
+        return thaws
 
     def job_for(self, task: Task, now: float) -> Job | None:
         """Return the task's job at a POSIX time; None if the task is done without one."""
@@ -76,17 +96,22 @@ class Tasks:
 
     def _is_frozen(self, task: Task) -> bool:
         """Whether the task would remake part of a product from less than it was made from."""
-        publication = publication_of(task.stage)
-        if publication is None or task.stage.period > publication.period:
+        own = publication_of(task.stage)
+        if own is None or task.stage.period > own.period:
             return False
+        # Species are made from the profiles' stages, and so stand still when those do.
+        related = (p for p in PUBLICATIONS.values() if p.anchors == own.anchors)
+        return any(self._stands(p, task) for p in related if POSITION[p.core] <= POSITION[own.core])
+
+    def _stands(self, publication: Publication, task: Task) -> bool:
         start = task.start - task.start % publication.period
         product = self._ledger.products.get(publication.kind, start)
-        if product and publisher.is_made_from_more(self._ledger, product):
+        if product and publisher.must_stay(self._ledger, product, self._stamp.settings):
             return True
         # Signals on a former grid are those whose files were gone when the grid was changed.
-        core = self._ledger.results.get(publication.core, start)
-        follows = POSITION[task.stage.name] > POSITION[publication.core]
-        return bool(follows and core and core[1].grid != self._stamp.grid)
+        follows = publication.core == "signals" and POSITION[task.stage.name] > POSITION["signals"]
+        core = follows and self._ledger.results.grid_of(publication.core, start)
+        return bool(core and core != self._stamp.grid)
 
     def _stage_job(self, task: Task) -> Job | None:
         ledger, config, stage = self._ledger, self._config, task.stage
@@ -99,17 +124,26 @@ class Tasks:
             refill_cache(ledger, config, self._executor, inputs.uncached)
             inputs = gather(ledger, config, task, self._stamp.grid)
             ledger.records.trim_cache(config.service.lidar_cache_mb * 1e6)
-        if inputs.uncached and (stored := ledger.results.get(stage.name, task.start)):
+        stored = ledger.results.get(stage.name, task.start)
+        if inputs.uncached and stored and stored[0].data and not self._is_excluded(task):
             log.warning("files are gone", stage=stage.name, period=iso(task.start))
-            if stored[0].state == "done":
-                return None
+            ledger.results.keep(stage.name, task.start, "not made again: its raw files are gone")
+            return None
         return Job(task, Call(_RUN_STAGE, (stage.function, inputs)), partial(self.store, task))
+
+    def _is_excluded(self, task: Task) -> bool:
+        return any(
+            period.instrument.casefold() == "lidar"
+            and period.start.timestamp() <= task.start
+            and task.end <= period.end.timestamp()
+            for period in self._config.exclude
+        )
 
     def _product_job(self, task: Task, now: float) -> Job | None:
         ledger, config = self._ledger, self._config
         # Only a failure to make the file is ever stored under a publication's name.
         ledger.results.delete(task.stage.name, task.start)
-        order = publisher.order_for(ledger, config, task, self._stamp.grid, now)
+        order = publisher.order_for(ledger, config, task, self._stamp, now)
         if order is None:
             return None
         call = Call(_MAKE_PRODUCT, (order, gather(ledger, config, task, self._stamp.grid)))

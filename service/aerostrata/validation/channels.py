@@ -65,8 +65,7 @@ def run(setup: Setup) -> list[Table]:
 
 
 def _processed(station: Config) -> Archive:
-    quiet = station.products.model_copy(update={"quicklooks": False})
-    station = station.model_copy(update={"products": quiet})
+    station = station.having(products={"quicklooks": False})
     return Archive(process(station.paths.inbox, station, ledger_folder=station.paths.state).config)
 
 

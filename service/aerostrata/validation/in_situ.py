@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from aerostrata.arrays import Floats, Ints
-from aerostrata.errors import NoDataError
+from aerostrata.errors import InputError, NoDataError
 from aerostrata.products.naming import find_products
 from aerostrata.products.quicklooks.day import Day
 from aerostrata.products.quicklooks.scatter import save_scatters
@@ -67,7 +67,10 @@ def score(table: InSituProfiles, folder: Path, station: str, out: Path | None) -
 
 def _overlaps(table: InSituProfiles, day: Day) -> tuple[Ints, Ints, Ints, Floats]:
     """Return row, level, interval of the day, and the share of the row's duration that is in it."""
-    height = table.height_m - table.above_sea_level * float(day.hours[-1]["station_altitude"][...])
+    ground = day.hours[-1].get("station_altitude") if table.above_sea_level else 0.0
+    if ground is None:
+        raise InputError("the products give no altitude; give `height` above ground instead")
+    height = table.height_m - ground
     level = height // (2 * day.height[0])
     duration = np.maximum(table.end - table.start, 1e-3)
     near = (table.start < day.start + DAY) & (table.end >= day.start)

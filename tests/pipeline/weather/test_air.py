@@ -213,3 +213,13 @@ def test_real_era5_levels_and_surface_fields_work_together(data):
     assert found.source == "ERA5 (reanalysis), with ERA5 at the ground"
     assert 82000 < found.pressure_pa[0] < 86000
     assert not found.flags[HEIGHT < 7000].any()
+
+
+def test_profiles_are_not_laid_over_a_station_of_unknown_altitude():
+    where = Place(latitude=50.0, longitude=10.0, altitude_m=0.0, altitude_known=False)
+    records = [profile("analysis", 0, temperature=250, relative_humidity=90)]
+    found = air.run(
+        Context(config=Config(), start=int(T0), records=records, results=[(int(T0), where)])
+    )
+    assert (found.flags == ASSUMED).all()
+    assert "station.altitude_m" in found.attributes()["weather_source"]

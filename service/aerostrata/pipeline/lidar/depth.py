@@ -22,8 +22,8 @@ def deepened(context: Context) -> Context:
     products = context.config.products
     if products.top_m >= _LEAST_TOP_M:
         return context
-    products = products.model_copy(update={"top_m": _LEAST_TOP_M})
-    deep = replace(context, config=context.config.model_copy(update={"products": products}))
+    config = context.config.having(products={"top_m": _LEAST_TOP_M})
+    deep = replace(context, config=config)
 
     def on_grid(result: Result) -> Result:
         if isinstance(result, Air):

@@ -14,7 +14,7 @@ from aerostrata.pipeline.lidar.beams import Line, laser_lines, slot_beams
 from aerostrata.pipeline.lidar.depth import cropped, deepened
 from aerostrata.pipeline.lidar.from_profiles import optics_from_profiles
 from aerostrata.pipeline.lidar.knowledge import tracked_knowledge
-from aerostrata.pipeline.results.lidar import Optics, Signals
+from aerostrata.pipeline.results.lidar import Calibration, Optics, Signals
 from aerostrata.pipeline.results.weather import Air
 from aerostrata.retrieval.lidar.beam import Beam, Particles
 from aerostrata.retrieval.lidar.boundary_layer import boundary_layer_height
@@ -206,6 +206,7 @@ def _housekeeping(context: Context, found: list[_Retrieved]) -> dict[str, np.nda
             "retrieval_method": [METHODS.index(one.method) for one in each.inversions],
             "lidar_constant": [c.value if c else np.nan for c in constants],
             "lidar_constant_uncertainty": [c.uncertainty if c else np.nan for c in constants],
+            "lidar_constant_age": np.full(len(mean), _calibration_age(context, each.line)),
             "signal_range": np.fmax.reduce(np.where(strong, context.height, np.nan), axis=1),
             "sky_background": np.full(
                 len(mean), np.nan if signal.background_hz is None else signal.background_hz
@@ -216,6 +217,17 @@ def _housekeeping(context: Context, found: list[_Retrieved]) -> dict[str, np.nda
     if all(each.line.elastic.background_hz is None for each in found):
         del series["sky_background"]
     return {name: np.array(columns).T for name, columns in series.items()}
+
+
+def _calibration_age(context: Context, line: Line) -> float:
+    """Return the seconds since the hour in which clean air last gave this line's constant."""
+    ages = (
+        context.start - start
+        for start, hour in context.history(Calibration)
+        for sample in hour.samples
+        if sample.elastic_id == line.elastic.scale_id and sample.constant[0] > 0
+    )
+    return min(ages, default=np.nan)
 
 
 def _sources(found: list[_Retrieved]) -> dict[str, str]:

@@ -111,7 +111,11 @@ def _averaged(context: Context, source: LidarObservation, channels: list[Gridded
     signals = [
         _mean(channel, used, clear)
         for channel, seen in zip(channels, lit, strict=True)
-        if channel.signal.scattering != "elastic" or seen.any() or channel is guide
+        # Round particles leave a calibrated cross channel empty, and that is a measurement.
+        if channel.signal.scattering != "elastic"
+        or seen.any()
+        or channel is guide
+        or (channel.signal.calibrated and channel.signal.polarization == "cross")
     ]
     if np.isfinite(base).any():
         remnants = cloud_remnants(beam_of(context, mean.signal, 0.0), base)

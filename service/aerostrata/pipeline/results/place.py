@@ -16,5 +16,6 @@ class Place(Result):
     longitude: float | None
     #: Of the ground above sea level; 0 if nobody says.
     altitude_m: float
+    altitude_known: bool = True
     #: The files were written by the simulator.
     simulated: bool = False

@@ -37,6 +37,10 @@ def run(context: Context) -> Air:
     altitude = place.altitude_m + context.height
     names = (*QUANTITIES, "pressure")
     aloft = {name: candidates(context, place, name) for name in names}
+    # Profiles are above sea level: at an unknown altitude they would land at the wrong heights.
+    unplaced = not place.altitude_known and any(aloft.values())
+    if unplaced:
+        aloft = {name: [] for name in names}
     ground = {name: surface_value(context, place, name) for name in names}
     known_pressure, pressure_error = _known_pressure(aloft["pressure"], ground["pressure"], place)
 
@@ -76,7 +80,7 @@ def run(context: Context) -> Air:
         wind_uncertainty=best["wind_u"].error,
         omega=best["omega"].value,
         flags=flags.astype(np.int32),
-        source=source,
+        source=source + "; set station.altitude_m to use the weather profiles" * unplaced,
         humidity_source=humidity_source,
         age_hours=age,
         slots=len(context.slots),

@@ -59,6 +59,13 @@ VARIABLES: tuple[Variable, ...] = (
         )
     ),
     Variable(
+        "lidar_constant_age",
+        _SPECTRAL_SERIES,
+        "s",
+        "time since clean air last gave the lidar constant",
+        comment="Missing if that was more than 7 days ago, or never.",
+    ),
+    Variable(
         "sky_background",
         _SPECTRAL_SERIES,
         "s-1",

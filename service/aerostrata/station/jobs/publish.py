@@ -32,8 +32,7 @@ def make_product(order: Order, inputs: Inputs) -> Draft:
         "status": order.status,
         "revision": revision + 1,
         "values_digest": digest,
-        "input_records": order.input_records,
-        "input_files": order.input_files,
+        **order.provenance,
         "settings": context.config.science_json(),
     }
     if institution := context.config.station.institution:
@@ -55,6 +54,7 @@ def inherit(paths: list[Path]) -> list[Inheritance | None]:
             published_at=datetime.fromisoformat(attributes["date_created"]).timestamp(),
             summary=summary,
             input_records=attributes["input_records"],
+            settings=attributes["settings_digest"],
             memory=[(*key, data.tobytes()) for *key, data in results],
         )
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -60,12 +61,21 @@ def _chunks(observations: Iterable[Observation]) -> list[Chunk]:
     chunks: dict[bytes, Chunk] = {}
     for (stream, hour, traces), parts in groups.items():
         span = (min(part.start.min() for part in parts), max(part.end.max() for part in parts))
-        made = [_chunk(stream, hour, parts, span, traces=traces, records=max(map(len, parts)))]
+        made = [_chunk(stream, hour, parts, span, traces=traces, records=_keys(parts))]
         if isinstance(parts[0], LidarObservation | Photometry):
             sightings = {(part.instrument, encode(part.site)): part for part in parts}.values()
             made += [_chunk("site", hour, [_sighting(p, hour)], span) for p in sightings]
         chunks |= {chunk.digest: chunk for chunk in made}
     return list(chunks.values())
+
+
+def _keys(parts: list[Observation]) -> bytes:
+    keys = {
+        (round(start * 10) + zlib.crc32(part.instrument.encode(errors="replace"))) % 2**32
+        for part in parts
+        for start in part.start.tolist()
+    }
+    return np.array(sorted(keys), np.uint32).tobytes()
 
 
 def _sighting(observation: Observation, hour: int) -> Sighting:
@@ -86,7 +96,7 @@ def _chunk(
     span: tuple[float, float],
     *,
     traces: bool = False,
-    records: int = 0,
+    records: bytes = b"",
 ) -> Chunk:
     data = encode(parts)
     digest = hashlib.sha256(hour.to_bytes(8) + data).digest()[:16]

@@ -39,9 +39,10 @@ CREATE TABLE chunks (
     hour INTEGER NOT NULL,
     digest BLOB NOT NULL,
     traces INTEGER NOT NULL,
-    records INTEGER NOT NULL,
+    records BLOB NOT NULL,
     first REAL NOT NULL,
     last REAL NOT NULL,
+    orphan INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (stream, hour, digest, file)
 ) WITHOUT ROWID;
 CREATE INDEX chunks_by_file ON chunks (file);
@@ -85,6 +86,7 @@ CREATE TABLE products (
     published_at REAL NOT NULL,
     summary TEXT NOT NULL,
     inherited TEXT,
+    inherited_settings TEXT,
     PRIMARY KEY (kind, start)
 );
 CREATE INDEX products_open ON products (start) WHERE status = 'provisional';
@@ -93,10 +95,15 @@ COMMIT;
 """
 
 
+def has_run(state: Path) -> bool:
+    """Whether a state folder holds a ledger."""
+    return (state / FILE_NAME).exists()
+
+
 def connect(state: Path, *, write: bool) -> sqlite3.Connection:
     """Open the ledger, creating it if `write` is set. Rows can be indexed by column name."""
     path = state / FILE_NAME
-    if not write and not path.exists():
+    if not write and not has_run(state):
         raise UsageError(f"there is no ledger in {state}: the station has not run yet")
     db = sqlite3.connect(f"{path.absolute().as_uri()}?mode={'rwc' if write else 'ro'}", uri=True)
     db.row_factory = sqlite3.Row

@@ -30,6 +30,11 @@ class FileRow:
     sections: list[str]
     settings: str | None
 
+    @property
+    def is_gone(self) -> bool:
+        """Whether it cannot be found now. A scan notices it again if it comes back."""
+        return not os.path.isfile(self.path)  # noqa: PTH113 - pathlib raises where access is denied
+
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict:

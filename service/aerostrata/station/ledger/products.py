@@ -18,6 +18,8 @@ class Published(NamedTuple):
     summary: str
     #: For a file that this ledger did not publish: its `input_records` attribute.
     inherited: str | None = None
+    #: And the digest of its settings, until it is asked to be reprocessed.
+    inherited_settings: str | None = None
 
 
 class Products:
@@ -53,7 +55,15 @@ class Products:
 
     def put(self, product: Published) -> None:
         """Record a publication."""
-        self._db.execute("REPLACE INTO products VALUES (?, ?, ?, ?, ?, ?, ?, ?)", product)
+        self._db.execute("REPLACE INTO products VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", product)
+
+    def allow_remaking(self, start: float, end: float, settings: str | None = None) -> None:
+        """Let inherited products that open in a span be remade under the present settings."""
+        self._db.execute(
+            """UPDATE products SET inherited_settings = ?
+            WHERE start >= ? AND start < ? AND inherited NOT NULL""",
+            (settings, start, end),
+        )
 
     def delete(self, kind: str, start: int) -> None:
         """Record a withdrawal."""

@@ -6,7 +6,7 @@ except lidar traces: those are a cache of limited size, refilled from the inbox.
 
 import os
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -19,7 +19,8 @@ class Chunk(NamedTuple):
     digest: bytes
     #: Raw or range-corrected lidar traces, which are bulky.
     traces: bool
-    records: int
+    #: A four-byte key for each record, the same in whichever file holds it.
+    records: bytes
     #: The span of the records, in POSIX seconds.
     first: float
     last: float
@@ -41,36 +42,43 @@ class Records:
         self._db = db
 
     def replace(
-        self, file: int, chunks: Sequence[Chunk], changes: Changes, *, keep_earlier: bool
+        self,
+        file: int,
+        chunks: Sequence[Chunk],
+        changes: Changes,
+        *,
+        same_settings: bool,
+        is_gone: Callable[[int], bool],
     ) -> None:
         """Make `chunks` the file's content, and add what that alters to `changes`.
 
-        With `keep_earlier`, former records outside the span of the new ones stay: a logger that
-        overwrites one file has not withdrawn what it wrote before.
+        Former records outside the span of the new ones stay, as orphans: a logger that overwrites
+        one file has not withdrawn what it wrote before. Under other settings the last reading is
+        replaced whole, while orphans, which cannot be read again, stay.
         """
         former = self._db.execute("SELECT * FROM chunks WHERE file = ?", (file,)).fetchall()
-        known = {(row["stream"], row["hour"], row["digest"]) for row in former}
+        known = {(row["stream"], row["hour"], row["digest"]): row for row in former}
         for chunk in chunks:
-            if chunk[:3] not in known:
+            if (row := known.pop(chunk[:3], None)) is None:
                 self._add(file, chunk, changes)
-        current = {chunk[:3] for chunk in chunks}
+            elif row["orphan"]:
+                self._set_orphan(file, chunk[:3], orphan=False)
         first = min((chunk.first for chunk in chunks), default=0)
         last = max((chunk.last for chunk in chunks), default=0)
-        for row in former:
-            key = (row["stream"], row["hour"], row["digest"])
+        for key, row in known.items():
             covered = first <= row["first"] and row["last"] <= last
-            if key not in current and (covered or not keep_earlier):
-                self._remove(file, key, changes)
+            if not (covered if same_settings else not row["orphan"]):
+                self._set_orphan(file, key, orphan=True)
+                continue
+            # Copies that can no longer be corrected themselves go with it.
+            for holder, orphan in self._holders(key):
+                if holder == file or orphan or is_gone(holder):
+                    self._remove(holder, key, changes)
 
-    def release(self, file: int, heir: int, changes: Changes) -> None:
-        """Remove the chunks of a file that was moved to `heir`, unless it had held more before."""
-        rows = self._db.execute(
-            """SELECT stream, hour, digest FROM chunks WHERE file = ?1 AND (
-                SELECT max(last) - min(first) FROM chunks WHERE file = ?1
-            ) <= (SELECT max(last) - min(first) FROM chunks WHERE file = ?2)""",
-            (file, heir),
-        )
-        for stream, hour, digest in rows.fetchall():
+    def release(self, file: int, changes: Changes) -> None:
+        """Remove the last reading of a file that has moved, and was read under its new name."""
+        query = "SELECT stream, hour, digest FROM chunks WHERE file = ? AND NOT orphan"
+        for stream, hour, digest in self._db.execute(query, (file,)).fetchall():
             self._remove(file, (stream, hour, digest), changes)
 
     def keep(self, chunks: Iterable[Chunk]) -> None:
@@ -95,29 +103,28 @@ class Records:
 
     def between(
         self, stream: str, start: float, end: float, *, traces: bool
-    ) -> list[tuple[int, bytes | None]]:
-        """Return each distinct chunk in a span: a file that has it, and its data unless dropped."""
+    ) -> list[tuple[list[int], bytes | None]]:
+        """Return each distinct chunk in a span: the files that have it, and its data if kept."""
         rows = self._db.execute(
-            """SELECT file, data FROM (
-                SELECT max(file) AS file, digest FROM chunks
+            """SELECT files, data FROM (
+                SELECT group_concat(file) AS files, digest FROM chunks
                 WHERE stream = ? AND hour > ? - 3600 AND hour < ? AND traces <= ?
                 GROUP BY hour, digest
             ) LEFT JOIN blobs USING (digest)""",
             (stream, start, end, traces),
         )
-        return [(file, data) for file, data in rows]
+        return [([int(file) for file in files.split(",")], data) for files, data in rows]
 
     def exists(self, streams: Sequence[str], start: float, end: float) -> bool:
         """Whether any of these streams has records in a span."""
         query = "SELECT 1 FROM hours WHERE stream = ? AND hour >= ? AND hour < ? LIMIT 1"
         return any(self._db.execute(query, (name, start, end)).fetchone() for name in streams)
 
-    def counts(self, start: float, end: float) -> dict[str, int]:
-        """Return for each stream the number of records in the distinct chunks of a span."""
-        query = """SELECT sum(records) FROM (SELECT DISTINCT digest, records FROM chunks
-            WHERE stream = ? AND hour >= ? AND hour < ?)"""
-        totals = {s: self._db.execute(query, (s, start, end)).fetchone()[0] for s in self.streams()}
-        return {stream: total for stream, total in totals.items() if total}
+    def count(self, stream: str, start: float, end: float) -> int:
+        """Return the number of distinct records in the hours that overlap a span."""
+        query = "SELECT records FROM chunks WHERE stream = ? AND hour > ? - 3600 AND hour < ?"
+        keys = b"".join(records for (records,) in self._db.execute(query, (stream, start, end)))
+        return len(set(memoryview(keys).cast("I")))
 
     def sources(self, streams: Iterable[str], start: float, end: float) -> list[tuple[str, str]]:
         """Return the name and hash of each file with records of these streams in a span."""
@@ -125,14 +132,6 @@ class Records:
             WHERE stream = ? AND hour >= ? AND hour < ?"""
         rows = (row for s in streams for row in self._db.execute(query, (s, start, end)))
         return sorted({(os.fsdecode(name), sha256 or "") for name, sha256 in rows})
-
-    def streams(self) -> list[str]:
-        """Return the streams that have records."""
-        query = "SELECT min(stream) FROM hours WHERE stream > ?"
-        found = [""]
-        while name := self._db.execute(query, found[-1:]).fetchone()[0]:
-            found.append(name)
-        return found[1:]
 
     def newest(self, stream: str, before: float = float("inf")) -> tuple[int, float] | None:
         """Return the last hour of a stream that opens before a time, and its last record's end."""
@@ -148,7 +147,9 @@ class Records:
             changes.content.add(chunk[:2])
             if self._db.execute("INSERT OR IGNORE INTO hours VALUES (?, ?)", chunk[:2]).rowcount:
                 changes.existence.add(chunk[:2])
-        self._db.execute("INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (file, *chunk[:-1]))
+        self._db.execute(
+            "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)", (file, *chunk[:-1])
+        )
         self.keep([chunk])
 
     def _remove(self, file: int, key: tuple[str, int, bytes], changes: Changes) -> None:
@@ -166,6 +167,17 @@ class Records:
         ).rowcount:
             changes.existence.add(key[:2])
 
+    def _holders(self, key: tuple[str, int, bytes]) -> list[tuple[int, bool]]:
+        query = "SELECT file, orphan FROM chunks WHERE (stream, hour, digest) = (?, ?, ?)"
+        return [(file, orphan) for file, orphan in self._db.execute(query, key)]
+
     def _holds(self, key: tuple[str, int, bytes]) -> bool:
         query = "SELECT 1 FROM chunks WHERE (stream, hour, digest) = (?, ?, ?)"
         return self._db.execute(query, key).fetchone() is not None
+
+    def _set_orphan(self, file: int, key: tuple[str, int, bytes], *, orphan: bool) -> None:
+        self._db.execute(
+            "UPDATE chunks SET orphan = ?1 WHERE (stream, hour, digest, file) = (?, ?, ?, ?) "
+            "AND orphan != ?1",
+            (orphan, *key, file),
+        )

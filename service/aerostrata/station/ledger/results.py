@@ -59,6 +59,11 @@ class Results:
         ).fetchone()
         return row and (Outcome(*row[:3]), Stamp(*row[3:]))
 
+    def grid_of(self, stage: str, start: int) -> str | None:
+        """Return the grid of what is stored for one period."""
+        query = "SELECT grid FROM results WHERE (stage, start) = (?, ?)"
+        return next((grid for (grid,) in self._db.execute(query, (stage, start))), None)
+
     def put(self, stage: str, start: int, outcome: Outcome, stamp: Stamp) -> bool:
         """Store an outcome, and return whether it differs from the one before."""
         before = self.get(stage, start)
@@ -67,7 +72,9 @@ class Results:
                 "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?)",
                 (stage, start, outcome.state, outcome.message, *stamp, outcome.data),
             )
-        return before is None or before[0] != outcome or before[1].grid != stamp.grid
+        if before is None or before[1].grid != stamp.grid:
+            return True
+        return before[0].data != outcome.data if outcome.data else before[0] != outcome
 
     def delete(self, stage: str, start: int) -> bool:
         """Forget a period's outcome, and return whether there was one."""
@@ -75,11 +82,11 @@ class Results:
         return self._db.execute(query, (stage, start)).rowcount > 0
 
     def between(self, stage: Stage, start: float, end: float, grid: str) -> list[tuple[int, bytes]]:
-        """Return the results on a grid whose periods overlap a span, oldest first."""
+        """Return the results that overlap a span, oldest first; a lidar's only if on this grid."""
         rows = self._db.execute(
             """SELECT start, data FROM results WHERE stage = ? AND start > ? AND start < ?
-            AND grid = ? AND data NOT NULL ORDER BY start""",
-            (stage.name, start - stage.period, end, grid),
+            AND (grid = ? OR ?) AND data NOT NULL ORDER BY start""",
+            (stage.name, start - stage.period, end, grid, "lidar" not in stage.anchors),
         )
         return [(start, data) for start, data in rows]
 
@@ -93,17 +100,27 @@ class Results:
         query = "UPDATE results SET settings = ? WHERE (stage, start) = (?, ?)"
         self._db.execute(query, (settings, stage, start))
 
-    def troubled(self) -> list[tuple[str, int]]:
-        """Return each stage and period that was refused or has failed."""
-        query = "SELECT stage, start FROM results WHERE state IN ('refused', 'failed')"
-        return [(stage, start) for stage, start in self._db.execute(query)]
+    def keep(self, stage: str, start: int, why: str) -> None:
+        """Note why a result stands although it is out of date."""
+        query = "UPDATE results SET message = ? WHERE (stage, start) = (?, ?)"
+        self._db.execute(query, (why, stage, start))
 
-    def troubles(self, since: float = 0) -> list[Trouble]:
+    def kept(self, start: float, end: float) -> list[Trouble]:
+        """Return the out-of-date results that stand in a span, by stage."""
+        query = """SELECT stage, 'kept', message, count(*), min(start), max(start) FROM results
+            WHERE start >= ? AND start < ? AND state = 'done' AND message != '' GROUP BY stage"""
+        return [Trouble(*row) for row in self._db.execute(query, (start, end))]
+
+    def troubled(self) -> list[tuple[str, int, str]]:
+        """Return the stage, period and state of each refusal and failure."""
+        query = "SELECT stage, start, state FROM results WHERE state IN ('refused', 'failed')"
+        return [(stage, start, state) for stage, start, state in self._db.execute(query)]
+
+    def troubles(self) -> list[Trouble]:
         """Return refusals and failures by message, the most recent first."""
         rows = self._db.execute(
             """SELECT stage, state, message, count(*), min(start), max(start) FROM results
-            WHERE state IN ('refused', 'failed') AND start >= ?
+            WHERE state IN ('refused', 'failed')
             GROUP BY stage, state, message ORDER BY max(start) DESC""",
-            (since,),
         )
         return [Trouble(*row) for row in rows]

@@ -56,7 +56,7 @@ METRICS = {
     "monitor_pm25_ug_m3": Declared("The surface monitor's newest hourly mean."),
     "lidar_only_bias_ug_m3": Declared("24-hour mean of `pm25_lidar_only` minus the monitor."),
     "layer_height_meters": Declared("Heights above ground in the newest hour.", ("layer",)),
-    "aod": Declared("Aerosol optical depth.", ("source", "wavelength_nm")),
+    "aod": Declared("The photometer's mean optical depth of the day.", ("wavelength_nm",)),
 }
 
 _SPECTRA = {
@@ -133,7 +133,7 @@ def _ledger(overview: Overview, now: float) -> Iterator[_Sample]:
 def _atmosphere(overview: Overview, now: float) -> Iterator[_Sample]:
     if "column" in overview.latest and overview.latest["column"].start > now - DAY - _FRESH_FOR:
         for wavelength, aod in overview.summary("column")["spectra"]["aod_observed"].items():
-            yield "aod", ("photometer", wavelength), aod
+            yield "aod", (wavelength,), aod
     if "profiles" in overview.latest and overview.latest["profiles"].start > now - _FRESH_FOR:
         yield from _newest_hour(overview)
 
@@ -143,8 +143,6 @@ def _newest_hour(overview: Overview) -> Iterator[_Sample]:
     for variable, name in _SPECTRA.items():
         for wavelength, value in hour["spectra"].get(variable, {}).items():
             yield name, (wavelength,), value
-    for wavelength, aod in hour["spectra"].get("aerosol_optical_depth", {}).items():
-        yield "aod", ("lidar", wavelength), aod
     ages = [
         age for age in hour["spectra"].get("lidar_constant_age", {}).values() if age is not None
     ]
