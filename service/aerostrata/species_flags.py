@@ -14,11 +14,11 @@ class SpeciesQuality(IntFlag):
     SHARE_IS_PRIOR = 1 << 2
     #: A lidar profile is missed by more than two standard deviations at this level.
     POOR_FIT = 1 << 3
-    #: The photometer or the polarimeter is fitted badly.
+    #: The photometer or the polarimeter is fitted badly. With `LIDAR_ONLY`, it was left out.
     POOR_COLUMN_FIT = 1 << 4
     #: The solver found no minimum, or none that resembles the measurements; no value.
     NOT_CONVERGED = 1 << 5
     #: Humidity above 95 %; no value.
     TOO_HUMID = 1 << 6
-    #: The polarimeter was left out: its sun, its views or the optical depth are out of range.
-    NO_POLARIMETER = 1 << 7
+    #: There was no photometer or polarimeter, or it was out of range or could not be fitted.
+    LIDAR_ONLY = 1 << 7

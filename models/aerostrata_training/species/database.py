@@ -70,7 +70,7 @@ def _random_aerosol(count: int, rng: np.random.Generator) -> Aerosol:
     def varied(mean: object, between: float, within: float, size: int) -> Floats:
         columns = rng.normal(0, between, (count, 1, size)) + np.log(np.asarray(mean))
         drift = rng.normal(0, within, (count, _LAYERS, size)).cumsum(1)
-        return np.exp(columns + drift - drift[:, 2:3]).reshape(-1, size)
+        return np.asarray(np.exp(columns + drift - drift[:, 2:3])).reshape(-1, size)
 
     def normalised(amounts: Floats) -> Floats:
         return np.asarray(amounts / amounts.sum(1, keepdims=True))

@@ -27,7 +27,7 @@ def spherical_functions(cosine: Floats, orders: int) -> Floats:
 
 def forward_peak(orders: int) -> Floats:
     """Return the (4, order) moments of light that goes straight on."""
-    peak = np.outer([1.0, 1.0, 1.0, 0.0], 2 * np.arange(orders) + 1)
+    peak = np.outer([1, 1, 1, 0], 2 * np.arange(orders) + 1).astype(float)
     peak[1:, :2] = 0
     return peak
 

@@ -3,6 +3,8 @@
 Rays are (..., 3) unit vectors along which light travels, with z upward.
 """
 
+from math import sqrt
+
 import numpy as np
 
 from aerostrata.arrays import Floats
@@ -60,7 +62,7 @@ def unshadowed(down: Floats, up: Floats, variance: float) -> Floats:
 def unpolarized(ray: Floats) -> Floats:
     """Return (..., 2, 3): two incoherent electric fields that make unit intensity."""
     first = _normal(ray, np.array([0.6, 0.64, 0.48]))
-    return np.stack([first, np.cross(ray, first)], -2) / np.sqrt(2)
+    return np.stack([first, np.cross(ray, first)], -2) * sqrt(0.5)
 
 
 def mirrored(fields: Floats, down: Floats, up: Floats, index: float) -> Floats:
@@ -84,11 +86,11 @@ def stokes(fields: Floats, frame: Floats) -> Floats:
     """Return (..., 3): I, Q and U of fields in a `Geometry.frame`."""
     along, across = (np.vecdot(fields, frame[..., i : i + 1, :]) for i in (1, 2))
     parts = [along**2 + across**2, along**2 - across**2, 2 * along * across]
-    return np.stack(parts, -1).sum(-2)
+    return np.asarray(np.stack(parts, -1).sum(-2))
 
 
 def _incidence(down: Floats, up: Floats) -> Floats:
-    return np.sqrt(np.clip((1 - np.vecdot(down, up)) / 2, 1e-12, 1))
+    return np.asarray(np.sqrt(np.clip((1 - np.vecdot(down, up)) / 2, 1e-12, 1)))
 
 
 def _normal(first: Floats, second: Floats) -> Floats:

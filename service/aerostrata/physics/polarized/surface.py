@@ -95,12 +95,13 @@ class Ground:
         albedo = (weights * np.array([1, *kernels.ROSS_LI_ALBEDO, *_SHINY_ALBEDO])).sum(1)
         returned = albedo * diffuse.spherical_albedo
         again = (albedo * returned / (1 - returned))[:, None, None] * (sunlit + skylit)
-        return (
+        added: Dual = (
             seen * (sunlit * direct + skylit * response(blend, self._from_sky))
             + sunlit * scattered
             + skylit * albedo[:, None, None] * lifted
             + again * (seen * np.array([1, 0, 0]) + lifted)
         )
+        return added
 
 
 def _skies(layers: Layers) -> Dual:

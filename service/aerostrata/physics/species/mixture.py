@@ -36,7 +36,8 @@ def lidar_optics(aerosol: Aerosol, bulk: Floats, wavelength_nm: Floats) -> Dual:
     fine, dust, salt = MODES
     grains = optics(aerosol, bulk, wavelength_nm, [dust])
     if aerosol.dust_colour is not None:
-        tilt = np.outer(np.log(532 / wavelength_nm), np.isin(range(5), [BACKSCATTER, CROSS]))
+        tilt = np.zeros(grains.value.shape[1:])
+        tilt[:, [BACKSCATTER, CROSS]] = np.log(532 / wavelength_nm)[:, None]
         grains *= (aerosol.dust_colour[:, None, None] * tilt).exp()
     return grains + optics(aerosol, bulk, wavelength_nm, [fine, salt])
 

@@ -81,13 +81,14 @@ class Aerosol:
     shares: Dual
     #: (level, mode): the share of spheres.
     sphericity: Dual
-    #: (level): an Angstrom exponent by which the backscatter of dust departs from that of spheroids.
+    #: (level): the Angstrom exponent by which dust's backscatter departs from that of spheroids.
     dust_colour: Dual | None = None
 
 
 def wetness(relative_humidity: Floats) -> Floats:
     """Return the logarithm of Haenel's base, which is 0 at the reference humidity."""
-    return np.log((100 - REFERENCE_HUMIDITY) / (100 - np.minimum(relative_humidity, WETTEST)))
+    dryness = 100 - np.minimum(relative_humidity, WETTEST)
+    return np.asarray(np.log((100 - REFERENCE_HUMIDITY) / dryness))
 
 
 def with_water(dry: Dual, moisture: Dual, exponents: Dual) -> Dual:

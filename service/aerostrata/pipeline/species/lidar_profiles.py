@@ -68,7 +68,9 @@ class _Line:
         if grid := profile_on_grid(self._context, "backscatter", self._wavelength):
             yield from self._averaged("backscatter", grid.value, grid.uncertainty, used)
         if grid := profile_on_grid(self._context, "extinction", self._wavelength):
-            yield from self._averaged("extinction", grid.value, grid.uncertainty, used & grid.raman)
+            # Incomplete overlap makes the lowest values negative, whatever error the file states.
+            possible = used & grid.raman & (grid.value > -3 * grid.uncertainty)
+            yield from self._averaged("extinction", grid.value, grid.uncertainty, possible)
         yield from self._particle_depolarization(used)
 
     def of_signal(self, signal: Signal) -> Iterator[tuple[int, Profile]]:

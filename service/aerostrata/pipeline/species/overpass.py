@@ -25,7 +25,6 @@ from aerostrata.retrieval.species.inputs import (
     edges_of,
     on_levels,
 )
-from aerostrata.species_flags import SpeciesQuality
 
 Pixel = Mapping[str, Floats]
 
@@ -54,7 +53,9 @@ def run(context: Context) -> OverpassProfiles:
         arrays[f"pixel_{ours}"] = np.concatenate([one.fields[theirs] for one in passes])[first]
     sources = {
         "instrument": ", ".join(sorted({one.instrument for one in passes})),
-        "species_instruments": "lidar and polarimeter" if "band" in arrays else "lidar",
+        "species_instruments": "lidar and polarimeter"
+        if "polarimeter_misfit" in arrays
+        else "lidar",
         "species_model_version": version,
     }
     if any(one.simulated for one in passes):
@@ -84,7 +85,7 @@ def _column(overpass: Overpass, pixel: Pixel, cloud_backscatter: float) -> Colum
             return assumed
         ratio = values[known] / np.interp(height[known], HEIGHT_M, assumed)
         inside = height[known] <= max(HEIGHT_M[-1], height[known][0])
-        return assumed * np.interp(HEIGHT_M, height[known][inside], ratio[inside])
+        return np.asarray(assumed * np.interp(HEIGHT_M, height[known][inside], ratio[inside]))
 
     pressure, temperature = standard_atmosphere(HEIGHT_M + pixel["surface_altitude"])
     sight = Sight(
@@ -96,7 +97,6 @@ def _column(overpass: Overpass, pixel: Pixel, cloud_backscatter: float) -> Colum
     usual = np.interp(HEIGHT_M, [0, 4000], [70, 40])
     humidity = weather("relative_humidity", usual, Quality.ASSUMED_HUMIDITY)
     spread = _ASSUMED_HUMIDITY_ERROR if quality[0] & Quality.ASSUMED_HUMIDITY else _HUMIDITY_ERROR
-    quality[humidity > 95] |= Quality.TOO_HUMID
 
     top = _cloud_top(overpass, pixel, sight, cloud_backscatter)
     # What lies under a cloud is dimmed by an unknown amount, and the ground's own echo is no air.
@@ -114,8 +114,7 @@ def _column(overpass: Overpass, pixel: Pixel, cloud_backscatter: float) -> Colum
         profiles=profiles,
         polarimetry=polarimetry,
     )
-    flags = 0 if polarimetry else SpeciesQuality.NO_POLARIMETER
-    return Column(case if is_enough(profiles) else None, quality, flags)
+    return Column(case if is_enough(profiles) else None, quality)
 
 
 def _cloud_top(overpass: Overpass, pixel: Pixel, sight: Sight, threshold: float) -> float:

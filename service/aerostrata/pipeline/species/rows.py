@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aerostrata.arrays import Floats, Ints
+from aerostrata.flags import Quality
 from aerostrata.physics.species.modes import MODES, SPECIES
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.species.model import KIND, open_physics
@@ -33,8 +34,6 @@ class Column:
     case: Case | None
     #: (height): `Quality` bits, on the product's heights.
     quality: Ints
-    #: `SpeciesQuality` bits for all of it.
-    flags: int = 0
 
 
 def is_enough(profiles: Sequence[Profile], *, least_levels: int = 2) -> bool:
@@ -58,14 +57,10 @@ def retrieve_rows(
         {b for case in cases if case.polarimetry for b in case.polarimetry.wavelength_nm}
     )
     limit = context.config.species.max_iterations
-    rows = [
-        _row(
-            column, column.case, retrieve(column.case, physics, max_iterations=limit), names, bands
-        )
-        if column.case
-        else {}
-        for column in columns
-    ]
+    found = (
+        _row(case, retrieve(case, physics, max_iterations=limit), names, bands) for case in cases
+    )
+    rows = [next(found) if column.case else {} for column in columns]
     blank = {name: np.full_like(v, np.nan, float) for row in rows for name, v in row.items()}
     blank["species_flag"] = np.full((len(SPECIES), len(HEIGHT_M)), SpeciesQuality.NOT_MEASURED)
     blank.setdefault("species_volume", blank["species_flag"] * np.nan)
@@ -79,8 +74,9 @@ def retrieve_rows(
         spread = np.moveaxis(arrays[name][..., level], 0, -2)
         gap = spread | SpeciesQuality.NOT_MEASURED if name == "species_flag" else np.nan
         arrays[name] = np.moveaxis(np.where(hidden, gap, spread), -2, 0)
+    quality |= (arrays["species_flag"][:, 0] & SpeciesQuality.TOO_HUMID > 0) * Quality.TOO_HUMID
     arrays |= {"quality_flag": quality, "wavelength": REPORT_NM}
-    if bands:
+    if _SURFACE in arrays:
         arrays["band"] = np.array(bands)
     labels = {
         "species": SPECIES,
@@ -101,9 +97,7 @@ def _placed(values: Floats, own: Sequence[Any], everyone: Sequence[Any]) -> Floa
     return placed
 
 
-def _row(
-    column: Column, case: Case, found: Retrieved, names: list[str], bands: list[float]
-) -> dict[str, Any]:
+def _row(case: Case, found: Retrieved, names: list[str], bands: list[float]) -> dict[str, Any]:
     row: dict[str, Any] = {}
     for name, pair in found.quantities.items():
         for suffix, values in zip(("", "_uncertainty"), pair, strict=True):
@@ -113,7 +107,7 @@ def _row(
     information, at = found.fit.information, found.fit.layout.at
     own = [_label(profile) for profile in case.profiles]
     return row | {
-        "species_flag": found.flags | column.flags,
+        "species_flag": found.flags,
         "lidar_residual": _placed(found.lidar_residuals, own, names),
         "lidar_gain": _placed(np.exp(found.fit.state[at["calibration"]]), own, names),
         **{f"{name}_misfit": found.misfit(name) for name in found.fit.residuals},

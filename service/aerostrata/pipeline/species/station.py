@@ -7,7 +7,6 @@ import numpy as np
 from aerostrata.arrays import Floats, Ints
 from aerostrata.column_flags import ColumnQuality
 from aerostrata.errors import NeedsSettingError, UnavailableError
-from aerostrata.flags import Quality
 from aerostrata.observations.column import ColumnProperties
 from aerostrata.physics.species.lidar import Sight
 from aerostrata.physics.species.modes import WAVELENGTH_RANGE_NM
@@ -42,10 +41,9 @@ def run(context: Context) -> SpeciesProfiles:
     """Retrieve each of the hour's averaging intervals."""
     columns = station_columns(context)
     arrays, labels, version = retrieve_rows(context, columns, context.height)
-    joined = any(column.case and column.case.columns for column in columns)
     sources = {
         "instrument": context.require(Signals).instrument,
-        "species_instruments": "lidar and photometer" if joined else "lidar",
+        "species_instruments": "lidar and photometer" if "photometer_misfit" in arrays else "lidar",
         "species_model_version": version,
     }
     return SpeciesProfiles(arrays=arrays, labels=labels, sources=sources)
@@ -72,7 +70,6 @@ def station_columns(context: Context) -> list[Column]:
     )
     maritime = marine_prior(context.config.pm25.site, context.require(Place), height[:1])[0]
     quality: Ints = optics.variables()["quality_flag"] | humidity.flags
-    quality |= (humidity.relative_humidity > 95) * Quality.TOO_HUMID
     columns = []
     for slot, profiles in enumerate(station_profiles(context)):
         case = Case(

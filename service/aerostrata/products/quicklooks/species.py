@@ -34,7 +34,7 @@ def species(day: Day) -> Figure | None:
             ": its share of the mode is mostly the prior's" if assumed[known].mean() > 0.5 else ""
         )
         label = f"{name.replace('_', ' ').capitalize()} (µm³ cm⁻³){note}"
-        top = max(np.nanpercentile(volume[:, row], 99.5), _LEAST_SCALE.get(name, 5.0))
+        top = max(float(np.nanpercentile(volume[:, row], 99.5)), _LEAST_SCALE.get(name, 5.0))
         curtain(panel, own, volume[:, row], label, norm=Normalize(0, top), top_m=_TOP_M)
         # A mode that is absent is unconstrained too, but plainly small.
         doubtful = (flags[:, row] & _DOUBTFUL > 0) & (volume[:, row] > 0.1 * top)

@@ -24,6 +24,11 @@ from aerostrata.times import HOUR
 #: The longest that each dimension may be. A file's retrieval is one job, of a few minutes at most.
 LIMITS = {"pixel": 200, "height": 2000, "lidar_wavelength": 4, "band": 16, "view": 90}
 _GEOMETRY = ("band", "solar_zenith_angle", "view_zenith_angle", "relative_azimuth_angle")
+_SCALES = (
+    ("relative_humidity", np.max, 1.2, np.inf, "a fraction"),
+    ("pressure", np.max, 2000, np.inf, "in hPa"),
+    ("attenuated_backscatter", np.median, -np.inf, 5e-5, "per km"),
+)
 
 
 def _read(source: Source, reading: Reading) -> Iterator[Overpass]:
@@ -46,8 +51,7 @@ def _read(source: Source, reading: Reading) -> Iterator[Overpass]:
         coordinates[name] = axis[order]
         for other in (key for key in found if name in FIELDS[key].dimensions):
             found[other] = found[other].take(order, FIELDS[other].dimensions.index(name))
-    if np.nanmax(found.get("relative_humidity", np.inf), initial=0) <= 1.2:
-        raise InputError("relative_humidity is nowhere above 1.2 %: is it a fraction?")
+    _check_scales(found)
     yield Overpass(
         instrument=attribute(dataset, "platform") or "satellite",
         simulated=attribute(dataset, "source") == "simulation",
@@ -75,6 +79,14 @@ def _check_layout(dataset: netCDF4.Dataset) -> None:
         raise InputError("an overpass needs a variable time(pixel)")
     if "reflectance" in present and (lacking := [n for n in _GEOMETRY if n not in present]):
         raise InputError(f"the overpass has reflectance but no {lacking[0]}")
+
+
+def _check_scales(found: dict[str, Floats]) -> None:
+    """Refuse values that belie their stated units, and would give plausible wrong species."""
+    known = {name: array[np.isfinite(array)] for name, array in found.items()}
+    for name, statistic, low, high, guess in _SCALES:
+        if len(known.get(name, ())) and not low < statistic(known[name]) < high:
+            raise InputError(f"{name} is not in {FIELDS[name].units}: is it {guess}?")
 
 
 def _variable(dataset: netCDF4.Dataset, name: str, field: Field, reading: Reading) -> Floats:

@@ -29,10 +29,10 @@ def cold_starts(case: Case, layout: State) -> Floats:
         dusty *= 1 + molecular_backscatter(*air) / np.fmax(backscatter, 1e-7)
     dusty = np.clip(dusty, 0.05, 0.9)
     starts = np.array([layout.prior] * 2)
-    sprays = (0.02, 0.8) * np.exp(-((HEIGHT_M[:, None] / _SPRAY_TOP_M) ** 4))
+    sprays = np.outer([0.02, 0.8], np.exp(-((HEIGHT_M / _SPRAY_TOP_M) ** 4)))
     if not (known := np.isfinite(backscatter)).any():
         return starts
-    for start, spray in zip(starts, sprays.T, strict=True):
+    for start, spray in zip(starts, sprays, strict=True):
         shares = {"fine": (1 - dusty) * (1 - spray), "dust": dusty, "sea_salt": (1 - dusty) * spray}
         for mode, share in shares.items():
             usual = start[layout.at[mode]]

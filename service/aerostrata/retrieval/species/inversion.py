@@ -59,7 +59,7 @@ class _Unbounded:
         return np.eye(self.size)
 
 
-def invert(case: Case, physics: Physics, *, max_iterations: int = 60) -> Fit:
+def invert(case: Case, physics: Physics, *, max_iterations: int = 80) -> Fit:
     """Return the fit to all of a case's instruments, the better of those from two cold starts."""
     layout = State(case)
     operators: dict[str, Operator] = {"lidar": Lidar(case, layout, physics)}
@@ -89,7 +89,7 @@ def invert(case: Case, physics: Physics, *, max_iterations: int = 60) -> Fit:
     return Fit(
         layout=layout,
         state=state,
-        covariance=solution.covariance[0] * max(1, solution.chi_square[0] / misses.size)
+        covariance=solution.covariance[0] * max(1, solution.cost[0] / misses.size)
         + _rivalry(rivals, best),
         fitted=fitted,
         residuals={
@@ -113,7 +113,8 @@ def _problem(layout: State, operators: dict[str, Operator], starts: Floats) -> P
     def one(state: Floats) -> Dual:
         aerosol = layout.aerosol(state)
         whole = concatenate([operator(state, aerosol) for operator in chosen], 0)
-        return (whole[present] / knee).arcsinh()
+        scaled: Dual = whole[present] / knee
+        return scaled.arcsinh()
 
     def forward(states: Floats, _cases: Ints) -> tuple[Floats, Floats]:
         found = stack([one(state) for state in states], 0)

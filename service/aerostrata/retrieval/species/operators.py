@@ -27,7 +27,7 @@ class Operator(Protocol):
     observed: Floats
     uncertainty: Floats
 
-    def __call__(self, state: Floats, aerosol: Aerosol) -> Dual:
+    def __call__(self, state: Floats, aerosol: Aerosol, /) -> Dual:
         """Return what it would measure."""
 
 

@@ -1,11 +1,12 @@
 """From a fit to what is published: species, derived optics, their errors and their flags."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from aerostrata.arrays import Bools, Floats, Ints
 from aerostrata.physics.dual import Dual, concatenate
+from aerostrata.physics.polarized.emulator import MOST_DEPTH
 from aerostrata.physics.species.mixture import (
     column_quantity,
     lidar_optics,
@@ -37,7 +38,7 @@ PROFILES = ("species_volume", "species_dry_mass", "effective_radius")
 _TOO_HUMID = 95.0
 _MOST_AEROSOL_M = 4000.0
 # Root mean square residuals: of a poor fit, and of one that describes something else.
-_POOR, _HOPELESS = 2.0, 4.0
+_POOR, _HOPELESS = 1.7, 3.0
 
 
 @dataclass(frozen=True)
@@ -59,23 +60,32 @@ class Retrieved:
         return _rms(self.fit.residuals.get(instrument, np.zeros(0)))
 
 
-def retrieve(case: Case, physics: Physics, *, max_iterations: int = 60) -> Retrieved:
+def retrieve(case: Case, physics: Physics, *, max_iterations: int = 80) -> Retrieved:
     """Return the species of one column of air."""
     fit = invert(case, physics, max_iterations=max_iterations)
     expected, residuals = _lidar_fit(case, fit)
-    measured = np.isfinite(residuals).any(0)
+    measured = np.asarray(
+        np.isfinite([one.value + one.uncertainty for one in case.profiles]).any(0)
+    )
     with np.errstate(all="ignore"):
         aerosol = fit.layout.aerosol(fit.state)
         quantities = estimates(fit, aerosol, physics)
         flags = _constraint_flags(fit, aerosol)
     others = [_rms(values) for name, values in fit.residuals.items() if name != "lidar"]
+    beyond = case.polarimetry and quantities["column_aod"][0][0] > MOST_DEPTH
+    if others and (beyond or not max(others) < _HOPELESS):
+        # Cloud in the other instrument's view, most likely. The lidar alone may still be right.
+        alone = replace(case, columns=(), polarimetry=None)
+        found = retrieve(alone, physics, max_iterations=max_iterations)
+        return replace(found, flags=found.flags | SpeciesQuality.POOR_COLUMN_FIT)
     # A few wild levels are flagged where they are; this asks whether most of the fit is wild.
-    hopeless = _rms(np.clip(residuals, -8, 8)) > _HOPELESS or max(others, default=0) > _HOPELESS
+    hopeless = _rms(np.clip(residuals, -8, 8)) > _HOPELESS
     failed = hopeless or not fit.converged
     flags |= ~measured * SpeciesQuality.NOT_MEASURED
     flags |= (np.abs(residuals) > 2).any(0) * SpeciesQuality.POOR_FIT
     flags |= (case.humidity > _TOO_HUMID) * SpeciesQuality.TOO_HUMID
     flags |= (max(others, default=0) > _POOR) * SpeciesQuality.POOR_COLUMN_FIT
+    flags |= (not others) * SpeciesQuality.LIDAR_ONLY
     flags |= failed * SpeciesQuality.NOT_CONVERGED
     reach = _within_reach(measured)
     shown = reach & (case.humidity <= _TOO_HUMID)

@@ -36,7 +36,7 @@ def run(setup: Setup) -> list[Table]:
         tables.append(transfer.published(setup.data / "optics" / "benchmarks"))
     for mismatched in (False, True):
         truths = transect(
-            _SCENES, physics.tables, _SEED, mismatched=mismatched, step=104 if setup.quick else 1
+            _SCENES, physics.tables, _SEED, mismatched=mismatched, step=112 if setup.quick else 1
         )
         suffix, note = (", mismatched truth", _MISMATCH) if mismatched else ("", "")
         tables += _satellite(f"Satellite{suffix}", _SATELLITE + note, truths, setup, physics)

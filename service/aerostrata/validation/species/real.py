@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from aerostrata.arrays import Floats
-from aerostrata.config import parse_config
+from aerostrata.config import Config, parse_config
+from aerostrata.observations.column import ColumnProperties, OpticalDepth
 from aerostrata.observations.lidar import OpticalProfile
 from aerostrata.physics.atmosphere import standard_atmosphere
 from aerostrata.physics.polarized.geometry import Geometry
@@ -39,13 +40,13 @@ SITES = {
 }
 # Dry volume, in um3 cm-3, from which a level counts as aerosol.
 _SOME_AEROSOL = 1.0
+_RECORDS = (OpticalProfile, OpticalDepth, ColumnProperties)
 _AIRCRAFT_M = 20_000.0
 _LAYERS_M = ((0, 600), (1500, 4000))
 
 
-def station_hours(files: Path, out: Path) -> Iterator[Context]:
+def station_hours(files: Path, config: Config) -> Iterator[Context]:
     """Process a folder, and yield what the `species` stage is given in each hour."""
-    config = parse_config({"products": {"quicklooks": False}}, out)
     config = process([files], config, ledger_folder=config.paths.state).config
     archive = Archive(config)
     for start, _ in archive.results(Result, "species"):
@@ -56,7 +57,7 @@ def station_hours(files: Path, out: Path) -> Iterator[Context]:
             config=config,
             start=start,
             results=[found for results in earlier for found in results],
-            records=archive.observations(OpticalProfile, start, start + 1),
+            records=[r for kind in _RECORDS for r in archive.observations(kind, start, start + 1)],
         )
 
 
@@ -65,7 +66,8 @@ def stations(data: Path, out: Path, physics: Physics) -> list[Table]:
     fits: list[list[str | float]] = []
     layers: list[list[str | float]] = []
     for site, folder in SITES.items():
-        for context in station_hours(data / "lidar" / folder, out / site.lower()):
+        config = parse_config({"products": {"quicklooks": False}}, out / site.lower())
+        for context in station_hours(data / "lidar" / folder, config):
             case = station_columns(context)[0].case
             assert case is not None  # noqa: S101
             found, name = retrieve(case, physics), f"{site} {iso(context.start)[:13]}"
@@ -144,8 +146,8 @@ def airmspi(data: Path, physics: Physics) -> Table:
     return Table(
         "Two AirMSPI pixels",
         "real",
-        "NASA JPL's airborne polarimeter: five views in seven bands, three of them polarized. There "
-        "is no lidar and no reference retrieval. The air above the aircraft is left out, "
+        "NASA JPL's airborne polarimeter: five views in seven bands, three of them polarized. "
+        "There is no lidar and no reference retrieval. The air above the aircraft is left out, "
         "and no gas absorbs. Only I and the degree of polarization are fitted.",
         ("pixel", "converged", "RMS in I, %", "RMS in polarization", "AOD, 532 nm", "albedo"),
         rows,

@@ -27,7 +27,8 @@ _SCORES = ("R", "slope", "bias", "RMSE", "within 1 sd, %", "within 2 sd, %", "pu
 
 def _scores(result: Outcome, name: str, *index: int) -> list[str | float]:
     true, found, spread = (
-        part[name][:, *index].ravel() for part in (result.true, result.found, result.uncertainty)
+        np.moveaxis(part[name], 0, -1)[index].ravel()
+        for part in (result.true, result.found, result.uncertainty)
     )
     known = np.isfinite(found)
     scores = errors(found, true)
@@ -88,7 +89,7 @@ def band_table(title: str, result: Outcome) -> Table:
 
 def emulator_table(misses: Floats) -> Table:
     """Return the emulator's errors from those of `satellite_cases`."""
-    rows = [
+    rows: list[list[str | float]] = [
         [name, target, float(np.sqrt(np.mean(e**2))), float(np.percentile(np.abs(e), 99))]
         for name, target, e in (
             ("I, %", 1.5, 100 * misses[..., 0]),

@@ -51,7 +51,7 @@ def over(
 ) -> Floats:
     """Return the (view, 3) reflectance over land, or over a sea if there is a wind."""
     variance = slope_variance(wind_speed or 0.0)
-    surface = Surface(*map(Dual.constant, ([albedo], *kernels, 0.0, 1.0, variance)))
+    surface = Surface(Dual.constant([albedo]), *map(Dual.constant, (*kernels, 0, 1, variance)))
     ground = Ground(geometry, float(wind_speed is None), variance)
     solver = partial(solve_diffuse, geometry=geometry)
     return np.asarray(top_of_atmosphere(layers, geometry, ground, surface, solver).value[0])

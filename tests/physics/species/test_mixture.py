@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+
+from aerostrata.physics import particles
+from aerostrata.physics.dual import Dual
+from aerostrata.physics.species import tables
+from aerostrata.physics.species.mixture import optics, size_moments, species_extinction
+from aerostrata.physics.species.modes import HAENEL, MODES, Aerosol, wetness, with_water
+from aerostrata.validation.species import dust
+from tests.simulate.species.made import PHYSICS
+
+WAVELENGTH = np.array([355.0, 532.0, 1064.0, 1570.0])
+SHARES = np.array([0.3, 0.5, 0.2, 0.2, 0.8, 0.3, 0.7])
+VOLUME = [0.05, 0.15, 0.5, 0.3, 0.01, 0.99, 0.4, 0.6]
+SPHERES = Aerosol(*map(Dual.constant, ([VOLUME], [SHARES], [[1, 1, 1]])))
+
+
+@pytest.mark.parametrize("mode", MODES, ids=lambda mode: mode.name)
+def test_tables_agree_with_mie_theory_between_their_nodes(mode):
+    pytest.importorskip("scatrs")
+    volumes, radius = VOLUME[mode.species], np.geomspace(0.01, 40, 2500)
+    index = sum(v * m.index(WAVELENGTH) for v, m in zip(volumes, mode.materials, strict=True))
+    swelling = 1 if mode.name == "dust" else (1 - volumes[-1]) ** (-1 / 3)
+    bins = particles.volume_distribution(
+        radius, swelling * np.array(mode.radius_um), tables.WIDTHS[mode.width]
+    )
+    exact = particles.sphere_optics(radius, WAVELENGTH, index).integrated(SHARES[mode.bins] @ bins)
+    found = 1e6 * optics(SPHERES, PHYSICS.tables.bulk, WAVELENGTH, [mode]).value[0].T
+    assert found[tables.SCATTERING] == pytest.approx(exact.scattering, rel=0.005)
+    assert found[tables.ABSORPTION] == pytest.approx(
+        exact.extinction - exact.scattering, rel=0.02, abs=1e-3
+    )
+    assert found[tables.BACKSCATTER] == pytest.approx(exact.backscatter, rel=0.03)
+    assert found[tables.CROSS] == pytest.approx(0)
+
+
+def test_coarse_dust_looks_as_lidars_see_it():
+    table = dust(PHYSICS)
+    assert 40 < table.value("532 nm", "lidar ratio, sr") < 60
+    assert 0.24 < table.value("532 nm", "depolarization") < 0.34
+    assert table.value("355 nm", "lidar ratio, sr") < 75
+
+
+def test_spheroids_scatter_sideways_as_a_published_dust_does(data):
+    path = data / "optics/nonspherical/dubovik_dust_440nm_scattering_matrix.txt"
+    published = np.loadtxt(path, skiprows=13)[40:141:20]
+    table = PHYSICS.tables.at_angles(published[:, 0])
+    # Its two modes, each as three of our narrower bins.
+    found = 0
+    for width, volume, radius, spread in ((0, 0.009, 0.174, 0.647), (1, 0.073, 1.858, 0.602)):
+        apart = np.sqrt(3 * (spread**2 - tables.WIDTHS[width] ** 2)) * np.array([-1, 0, 1])
+        index = np.full(3, 1.4865), np.full(3, np.log(0.002913 + tables.ABSORPTION_OFFSET))
+        size = np.log(2 * np.pi * radius / 0.4404) + apart
+        found += (
+            volume * np.array([1, 4, 1]) @ tables.interpolate(table, width, *index, size)[:, 0, 1]
+        )
+    f11, f12 = found[-12:].reshape(2, 6) / found[1]
+    # The file's shapes are rounder than ours, and so send more light back beyond 140 degrees.
+    assert f11 == pytest.approx(published[:, 1], rel=0.25)
+    assert f12 / f11 == pytest.approx(published[:, 5] / published[:, 1], abs=0.1)
+
+
+def test_water_follows_haenel_and_is_never_negative():
+    moisture = Dual.constant(wetness(np.array([5.0, 25.0, 85.0])))
+    volume = with_water(Dual.constant(np.ones((3, 6))), moisture, Dual.constant(HAENEL)).value
+    assert volume[:2, [3, 7]] == pytest.approx(0, abs=1e-3)
+    assert volume.min() >= 0
+    assert volume[2, [3, 7]] == pytest.approx([4**0.25 + 4**0.6 - 2, 4**0.77 - 1])
+
+
+def test_species_share_the_whole_extinction():
+    whole = optics(SPHERES, PHYSICS.tables.bulk, WAVELENGTH).value[..., :2].sum(-1)
+    parts = species_extinction(SPHERES, PHYSICS.tables.bulk, WAVELENGTH).value
+    assert parts.sum(-1) == pytest.approx(whole, rel=1e-6)
+
+
+def test_effective_radius_of_one_dry_bin():
+    volume = [1e-9, 1e-9, 1e-9, 0, 0, 1, 1e-9, 0]
+    aerosol = Aerosol(*map(Dual.constant, ([volume], [[1, 0, 0, 0, 1, 1, 0]], [[1, 0, 1]])))
+    third, second = size_moments(aerosol).value[0]
+    assert third / second == pytest.approx(2.9 * np.exp(-0.125))

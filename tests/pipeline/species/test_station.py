@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import xarray as xr
+
+from aerostrata.config import load_config, parse_config
+from aerostrata.errors import UnavailableError
+from aerostrata.pipeline.results.lidar import Optics
+from aerostrata.pipeline.results.optional_channels import DepolarizationProfile
+from aerostrata.pipeline.species import station
+from aerostrata.products.quicklooks.day import Day
+from aerostrata.products.quicklooks.species import species
+from aerostrata.simulate.demo import STATION_TOML, demo_files
+from aerostrata.simulate.inbox import write_files
+from aerostrata.station.oneshot import process
+from aerostrata.times import HOUR
+from aerostrata.validation.species import real
+from tests.simulate.species.made import PHYSICS
+
+# The demo's day has haze under a layer of dust.
+MIDNIGHT = 1_743_465_600
+
+
+@pytest.fixture(scope="module")
+def morning(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("species")
+    write_files(demo_files(MIDNIGHT - HOUR, MIDNIGHT + HOUR), folder / "inbox")
+    text = STATION_TOML + "\n[products]\nquicklooks = false\naveraging_minutes = 30\n"
+    (folder / "station.toml").write_text(text)
+    return process([folder / "inbox"], load_config(folder / "station.toml"))
+
+
+def test_the_demo_has_dust_above_haze(morning):
+    (path,) = (path for path in morning.products if "species_20250401T00" in path.name)
+    product = xr.load_dataset(path)
+    assert product.species_instruments == "lidar and photometer"
+    volume = product.species_volume.mean("time")
+    low, high = (volume.sel(height=h, method="nearest") for h in (500, 2900))
+    assert low.sel(species="inorganic_salt") > 5 * high.sel(species="inorganic_salt")
+    assert high.sel(species="quartz") > 0.9 * high.sum()
+    assert (product.species_volume_uncertainty.fillna(1) > 0).all()
+
+
+def test_the_picture_has_a_curtain_for_each_species(morning):
+    config = morning.config
+    day = Day(config.paths.products, config.station.id, MIDNIGHT)
+    titles = [axes.get_title("left") for axes in species(day).axes]
+    assert len(titles) == 8
+    assert titles[5].startswith("Quartz")
+    assert species(Day(config.paths.products, config.station.id, MIDNIGHT + 48 * HOUR)) is None
+
+
+@pytest.fixture(scope="module")
+def potenza(data, tmp_path_factory):
+    config = parse_config({"products": {"quicklooks": False}}, tmp_path_factory.mktemp("potenza"))
+    return next(real.station_hours(data / "lidar" / real.SITES["Potenza"], config))
+
+
+def test_a_lidar_needs_depolarization_and_two_wavelengths(potenza):
+    plain = [pair for pair in potenza.results if not isinstance(pair[1], DepolarizationProfile)]
+    with pytest.raises(UnavailableError, match="depolarization"):
+        station.run(replace(potenza, results=plain))
+    single = replace(potenza.require(Optics), wavelength_nm=np.array([532.0]))
+    with pytest.raises(UnavailableError, match="two or more wavelengths"):
+        station.run(replace(potenza, results=[*potenza.results, (potenza.start, single)]))
+
+
+def test_real_stations_are_fitted_and_mindelo_is_dust_over_sea_salt(data, tmp_path):
+    fits, layers = real.stations(data, tmp_path, PHYSICS)
+    assert {row[0].split()[0] for row in fits.rows} == set(real.SITES)
+    for name, converged, _, within, flagged, *_ in fits.rows:
+        assert converged == "yes", name
+        assert within >= 80, name
+        assert flagged in {100, ""}, name
+    assert [np.argmax(row[1:]) for row in layers.rows] == [2, 1, 2, 1]
+
+
+def test_a_real_polarimeter_pixel_is_fitted(data):
+    table = real.airmspi(data, PHYSICS)
+    assert table.value("airmspi_bakersfield_20160707", "RMS in I, %") < 6
+    assert table.value("airmspi_bakersfield_20160707", "RMS in polarization") < 0.01
