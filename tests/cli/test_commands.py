@@ -140,3 +140,15 @@ def test_export_of_chosen_variables_and_of_an_empty_period(station, tmp_path):
     assert (
         command("export", tmp_path / "station.toml", "--from", "2025-04-01", *out).returncode == 1
     )
+
+
+def test_a_missing_hour_is_an_empty_row_of_an_exported_netcdf(tmp_path):
+    rig = Rig(tmp_path).put(files(1) | files(1, first=2))
+    rig.settle()
+    command(
+        "export", rig.path, "--from", "2025-04-01", "--to", "2025-04-02", "--out", tmp_path / "a.nc"
+    )
+    values = read(tmp_path / "a.nc")[0]
+    assert np.diff(values["time"]).tolist() == [3600, 3600]
+    assert np.isfinite(values["pm25"][:, 0]).tolist() == [True, False, True]
+    assert (values["quality_flag"][1] == 1).all()

@@ -139,3 +139,11 @@ def test_cells_that_are_no_numbers_are_pointed_out(predict, capsys):
     assert (
         "1 cells of wind_u that are no numbers, first '(2.5)' on line 3" in capsys.readouterr().err
     )
+
+
+def test_usual_headings_and_stated_units_are_understood(predict):
+    frame = pd.DataFrame(
+        {"time": ["2024-03-01T13:00Z"], "extinction": 300, "relative_humidity": 93}
+    )
+    usual = frame.set_axis(["Time", "Extinction (Mm-1)", "RH [%]"], axis=1)
+    pd.testing.assert_frame_equal(predict(usual), predict(frame))

@@ -54,8 +54,15 @@ def init(
         say(f"read: {count} {name}")
     if zone := found.settings.get("lidar", {}).get("timezone"):
         say(f"The sky light suggests that the lidar's clock is {zone}; check lidar.timezone.")
-    if "latitude" not in found.settings.get("station", {}):
+    if "latitude" in (place := found.settings.get("station", {})):
+        say(f"The files put the station at {place['latitude']} N {place['longitude']} E; check it.")
+    else:
         say("to do: no sample gives a position; set station.latitude, longitude and altitude_m")
+    if any(not sample.is_dir() for sample in samples or []):
+        say(
+            f"to do: single files are only samples; put them in {folder / home / 'inbox'}, "
+            "or add their folders to paths.inbox"
+        )
     for message, count in open_points.items():
         say(f"to do, for {count} of the samples: {message}")
     unreadable = [file for file in found.rejected if file.reason != "needs_setting"]

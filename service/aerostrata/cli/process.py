@@ -54,6 +54,8 @@ def process(
         f"{len(summary.read)} files read, {len(summary.rejected)} rejected; "
         f"{len(summary.products)} products in {out}"
     )
+    if summary.empty:
+        say(f"{summary.empty} of the hours have no PM2.5; their quality_flag says why")
     nothing = not (summary.products or summary.kept)
     if nothing and not (summary.rejected or summary.troubles):
         say("error: there are no usable lidar or photometer records in these files", err=True)

@@ -11,12 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aerostrata.errors import UsageError
+from aerostrata.flags import Quality
 from aerostrata.products.netcdf import open_product
 from aerostrata.times import iso
 
 Arrays = dict[str, NDArray[Any]]
 
 _FILES_PER_BLOCK = 24
+_EMPTY_ROWS_PER_BLOCK = 240
 # These describe one file, and would be untrue of the period.
 _OF_ONE_FILE = ("id", "revision", "values_digest", "input_", "time_coverage_", "missing_stages")
 
@@ -31,7 +33,8 @@ class _Layout:
     attributes: dict[str, Any] = field(default_factory=dict)
 
     def fill(self, name: str) -> Any:  # noqa: ANN401
-        return self.variables[name][2].get("_FillValue", 0)
+        unset = Quality.NO_DATA if name == "quality_flag" else 0
+        return self.variables[name][2].get("_FillValue", unset)
 
 
 def export(
@@ -129,11 +132,33 @@ def _rows(path: Path, span: tuple[float, float], layout: _Layout) -> Arrays:
     return rows
 
 
+def _with_gaps(blocks: Iterator[Arrays], layout: _Layout) -> Iterator[Arrays]:
+    """Add empty rows for missing intervals, which plotting programs would otherwise paint over."""
+    last = None
+    for block in (block for block in blocks if len(block["time"])):
+        if "time_bounds" not in block:
+            yield block
+            continue
+        opens, closes = block["time_bounds"].T
+        edges = [0, *(np.flatnonzero(opens[1:] > closes[:-1]) + 1), len(opens)]
+        for first, stop in itertools.pairwise(edges):
+            step = closes[first] - opens[first]
+            missing = np.arange(last or opens[first], opens[first], step)
+            for done in range(0, len(missing), _EMPTY_ROWS_PER_BLOCK):
+                starts = missing[done : done + _EMPTY_ROWS_PER_BLOCK]
+                yield {
+                    name: np.full((len(starts), *values.shape[1:]), layout.fill(name), values.dtype)
+                    for name, values in block.items()
+                } | {"time": starts + step / 2, "time_bounds": np.c_[starts, starts + step]}
+            yield {name: values[first:stop] for name, values in block.items()}
+            last = closes[stop - 1]
+
+
 def _write_netcdf(path: Path, layout: _Layout, blocks: Iterator[Arrays]) -> int:
     with netCDF4.Dataset(path, "w") as dataset:
         dataset.setncatts({"history": "joined by aerostrata export"} | layout.attributes)
         count = 0
-        for block in blocks:
+        for block in _with_gaps(blocks, layout):
             if not dataset.variables:
                 _define(dataset, layout, block)
             for name, values in block.items():

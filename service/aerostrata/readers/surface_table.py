@@ -12,6 +12,7 @@ from aerostrata.config.tables import TableSettings
 from aerostrata.errors import InputError, NoDataError, TooLargeError
 from aerostrata.readers.files import MAX_FILE_BYTES
 from aerostrata.readers.format import Reading
+from aerostrata.readers.monitors.quantities import QUANTITIES
 from aerostrata.readers.source import Source
 from aerostrata.readers.table import Table, key, read_table
 from aerostrata.times import DAY, HOUR, MINUTE
@@ -33,6 +34,13 @@ COLUMNS = {
     "ammonium": _MASS,
     "organic_matter": _MASS,
     "black_carbon": (-5.0, 300.0),
+}
+# A monitor table's names serve too, and a heading may state the unit that it has to be in.
+_USUAL_NAMES = {str(name): kind.names for name, kind in QUANTITIES.items()}
+_OWN_UNIT = r"(?:[(\[](?:%|°?c|degc|mm-1|m/s|pa/s|[uμ]g/?m-?3)[)\]])?"
+_HEADINGS = {
+    name: re.compile(f"(?:{key(name)}|{_USUAL_NAMES.get(name, key(name))}){_OWN_UNIT}")
+    for name in COLUMNS
 }
 _FAULT_CODES = (-9999, -999, 9999, 99999)
 # Each column's unit, and the span in which all of its values lie if they are in another.
@@ -68,13 +76,20 @@ def read_surface_table(path: Path, settings: TableSettings) -> SurfaceTable:
 
 def _read(source: Source, settings: TableSettings) -> SurfaceTable:
     reading = Reading(Config())
-    table = read_table(source, reading, "time", ("extinction", "extinction_dry"), settings=settings)
+    optical = ("extinction", _HEADINGS["extinction"], _HEADINGS["extinction_dry"])
+    table = read_table(
+        source,
+        reading,
+        "time",
+        optical,
+        settings=settings,
+    )
     table, time = table.timed("time", zone=settings.timezone or "UTC")
     if not len(table):
         raise NoDataError("the table has no rows")
     zoned = bool(settings.timezone) or _names_its_zone(table, time)
-    known = {key(name) for name in ("time", *COLUMNS)}
-    if unused := [name for name in table.headings if name and key(name) not in known]:
+    used = table.find(("time", *_HEADINGS.values()))
+    if unused := [name for index, name in enumerate(table.headings) if name and index not in used]:
         reading.note(f"columns not used: {', '.join(map(repr, unused[:20]))}")
     if reading.incomplete:
         reading.note("the last line is unfinished, and was left out")
@@ -96,11 +111,12 @@ def _names_its_zone(table: Table, time: Floats) -> bool:
 
 
 def _column(table: Table, name: str) -> Floats:
-    if name not in table:
+    found = table.find(name) or table.find(_HEADINGS[name])
+    if not found:
         return np.full(len(table), np.nan)
-    if len(table.find(name)) > 1:
-        raise InputError(f"two columns are named {name!r}")
-    values, text = table.numbers(name), table.text(name)
+    if len(found) > 1:
+        raise InputError(f"two columns are named {name!r}, or might be")
+    values, text = table.numbers(found[0]), table.text(found[0])
     if unread := [row for row in np.flatnonzero(np.isnan(values)) if re.search(r"\d", text[row])]:
         first = f"{text[unread[0]][:40]!r} on line {table.lines[unread[0]]}"
         table.reading.note(

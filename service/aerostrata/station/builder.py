@@ -23,6 +23,8 @@ from aerostrata.station.workers import Call, Executor, Reply
 from aerostrata.times import DAY, HOUR, iso
 
 _ATTEMPTS = 3
+# Tasks per worker whose inputs are held in memory at once.
+_BATCH = 12
 
 #: Told how much is done, and of how much.
 Progress = Callable[[int, int], None]
@@ -85,8 +87,11 @@ class Builder:
             self._conclude_all(jobs, future.result())
             return len(jobs)
         newest = self.ledger.records.newest("lidar", self.clock()) if self.live else None
-        span = HOUR if self.executor.size == 1 else DAY
-        tasks = self.ledger.queue.next_batch(self._now(), newest and newest[0], span)
+        # A week gives several workers enough to share, also where stages are daily.
+        span = HOUR if self.executor.size == 1 else 7 * DAY
+        tasks = self.ledger.queue.next_batch(
+            self._now(), newest and newest[0], span, _BATCH * self.executor.size
+        )
         start_aside = tasks and tasks[0].stage.priority == Priority.SIDELINE and self.start_aside
         if start_aside and self._aside:
             return 0

@@ -1,5 +1,6 @@
 """The pipeline run once on given files, with a ledger that lasts only as long."""
 
+import json
 import math
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -32,6 +33,8 @@ class Summary:
     rejected: list[FileRow]
     troubles: list[Trouble]
     products: list[Path]
+    #: How many of them are hours with no PM2.5 value at the usual heights.
+    empty: int
     #: Products that were there before and were made from more records than this run had.
     kept: list[Path]
 
@@ -129,5 +132,10 @@ def _summary(config: Config, ledger: Ledger) -> Summary:
         rejected=sorted(ledger.files.in_state("rejected"), key=lambda file: file.path),
         troubles=ledger.results.troubles(),
         products=[config.paths.products / p.path for p in published if not p.inherited],
+        empty=sum(
+            not any(v is not None for v in json.loads(p.summary)["profiles"].get("pm25", ()))
+            for p in published
+            if p.kind == "profiles" and not p.inherited
+        ),
         kept=[config.paths.products / p.path for p in published if p.inherited],
     )

@@ -5,9 +5,9 @@ import pytest
 
 from aerostrata.flags import Quality
 from aerostrata.physics.aerosol_classes import NO_CLASS, AerosolClass
-from aerostrata.pipeline.mass.sea import sea_share
 from aerostrata.pipeline.results.lidar import Optics
 from aerostrata.pipeline.results.place import Place
+from aerostrata.sea_map import sea_share
 from tests.pipeline.mass.hours import HAZE, HEIGHT, LOW, START, hour, inputs, product, station
 
 MINDELO = Place(latitude=16.88, longitude=-25.0, altitude_m=10)

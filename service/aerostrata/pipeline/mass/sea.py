@@ -1,13 +1,10 @@
 """How likely sea spray is over a station, before the lidar has looked."""
 
-import zlib
-from functools import cache
-
 import numpy as np
 
 from aerostrata.arrays import Floats
-from aerostrata.model_store import open_model, shipped_folder
 from aerostrata.pipeline.results.place import Place
+from aerostrata.sea_map import sea_share
 
 _BY_SETTING = {"inland": 0.0, "coastal": 0.5, "marine": 0.97}
 #: The share of sea around a station, and the probability that goes with it. Only on an ocean
@@ -27,13 +24,3 @@ def marine_prior(site: str, place: Place, height_m: Floats) -> Floats:
     else:
         prior = float(np.interp(sea_share(place.latitude, place.longitude), *_BY_SEA_SHARE))
     return np.asarray(np.interp(height_m + place.altitude_m, _SPRAY_TOP_M, (prior, 0.0)))
-
-
-@cache
-def sea_share(latitude: float, longitude: float) -> float:
-    """Return the share of sea within one degree of a place."""
-    model = open_model(shipped_folder("sea_share"))
-    cells = model.card["cells_per_degree"]
-    percent = np.frombuffer(zlib.decompress(model.files["percent"]), np.uint8)
-    row = min(int((latitude + 90) * cells), 180 * cells - 1)
-    return float(percent[360 * cells * row + int((longitude + 180) % 360 * cells)]) / 100

@@ -66,7 +66,7 @@ class Queue:
         for stage, window in RESULT_READERS[task.stage.name]:
             self._add_viewers(stage, window, task.start, task.end, direct=task.direct)
 
-    def next_batch(self, now: float, newest_hour: int | None, span: int) -> list[Task]:
+    def next_batch(self, now: float, newest_hour: int | None, span: int, limit: int) -> list[Task]:
         """Return the tasks to run next: one stage, for periods within `span` seconds.
 
         Changes to `newest_hour` go first. The rest goes oldest first, so that each hour finds its
@@ -88,8 +88,9 @@ class Queue:
                 return urgent
         block = "priority = ?1 AND due >= ?2 AND due < ?3 AND not_before <= ?4"
         return self._tasks(
-            f"{block} AND position = (SELECT min(position) FROM queue WHERE {block}) ORDER BY due",  # noqa: S608
-            (head["priority"], head["due"], head["due"] - head["due"] % span + span, now),
+            f"{block} AND position = (SELECT min(position) FROM queue WHERE {block}) "  # noqa: S608
+            "ORDER BY due LIMIT ?5",
+            (head["priority"], head["due"], head["due"] - head["due"] % span + span, now, limit),
         )
 
     def holds(self, priority: Priority) -> bool:

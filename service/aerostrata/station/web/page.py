@@ -13,7 +13,7 @@ from aerostrata.products.variables.variable import SUMMARY_HEIGHTS_M
 from aerostrata.station.health import Health
 from aerostrata.station.ledger import Ledger
 from aerostrata.station.overview import take_overview
-from aerostrata.times import DAY, HOUR, ago, utc
+from aerostrata.times import DAY, ago, utc
 
 _FIRST_PICTURES = ("pm25", "components", "composition_profile")
 _ROWS = (
@@ -46,6 +46,7 @@ def status_page(health: Health, date: str, now: float) -> str | None:
     ordered = [name for name in _FIRST_PICTURES if name in names]
     ordered += sorted(names.difference(ordered))
     hour = overview.summary("profiles")
+    newest = next(iter(overview.latest.values()), None)
     return _template().render(
         station=config.station.id,
         version=__version__,
@@ -54,7 +55,8 @@ def status_page(health: Health, date: str, now: float) -> str | None:
         config_error=health.config_error,
         overview=overview,
         hour=hour,
-        stale="profiles" in overview.latest and overview.latest["profiles"].start < now - 3 * HOUR,
+        newest=newest,
+        stale=newest and newest.start + 3 * PUBLICATIONS[newest.kind].period < now,
         heights=SUMMARY_HEIGHTS_M,
         rows=[name for name in _ROWS if name in hour.get("profiles", {})],
         day=day,
