@@ -80,3 +80,10 @@ def test_a_real_polarimeter_pixel_is_fitted(data):
     table = real.airmspi(data, PHYSICS)
     assert table.value("airmspi_bakersfield_20160707", "RMS in I, %") < 6
     assert table.value("airmspi_bakersfield_20160707", "RMS in polarization") < 0.01
+
+
+def test_a_raman_night_and_an_elastic_day_have_the_same_coordinates(morning, potenza):
+    day = xr.load_dataset(next(path for path in morning.products if "_species_" in path.name))
+    night = station.run(potenza).variables()
+    for name in ("lidar_quantity", "wavelength", "species", "mode", "size_bin"):
+        assert list(day[name].to_numpy()) == list(night[name])

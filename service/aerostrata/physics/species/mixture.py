@@ -8,7 +8,7 @@ import numpy as np
 from aerostrata.arrays import Floats
 from aerostrata.physics.dual import Dual, concatenate, stack
 from aerostrata.physics.particles import effective_radius
-from aerostrata.physics.species.modes import DRY, MODES, Aerosol, Mode
+from aerostrata.physics.species.modes import DRY, DUST_COLOUR, MODES, Aerosol, Mode
 from aerostrata.physics.species.tables import (
     ABSORPTION,
     ABSORPTION_OFFSET,
@@ -31,14 +31,17 @@ def optics(
     return Dual((by_term @ terms.value[..., None])[..., 0], by_term @ terms.slope)
 
 
-def lidar_optics(aerosol: Aerosol, bulk: Floats, wavelength_nm: Floats) -> Dual:
+def lidar_optics(
+    aerosol: Aerosol, bulk: Floats, wavelength_nm: Floats, modes: Sequence[Mode] = MODES
+) -> Dual:
     """Return the bulk `optics`, with the colour that real dust backscatters and spheroids lack."""
-    fine, dust, salt = MODES
-    grains = optics(aerosol, bulk, wavelength_nm, [dust])
-    if aerosol.dust_colour is not None:
-        tilt = np.zeros(grains.value.shape[1:])
-        tilt[:, [BACKSCATTER, CROSS]] = np.log(532 / wavelength_nm)[:, None]
-        grains *= (aerosol.dust_colour[:, None, None] * tilt).exp()
+    fine, dust, salt = modes
+    shift = np.log(532 / wavelength_nm)
+    sides = np.column_stack([np.maximum(shift, 0), np.minimum(shift, 0)])
+    backward = np.isin(np.arange(bulk.shape[-1]), [BACKSCATTER, CROSS]).astype(float)
+    colour = aerosol.dust_colour or Dual.constant([DUST_COLOUR])
+    gain = (colour.transformed(sides, 1)[..., None] * backward).exp()
+    grains = optics(aerosol, bulk, wavelength_nm, [dust]) * gain
     return grains + optics(aerosol, bulk, wavelength_nm, [fine, salt])
 
 

@@ -42,6 +42,9 @@ DENSITY = np.array([1.8, 1.4, 1.77, 1.0, 5.26, 2.65, 2.2, 1.0])
 DRY = np.array([not name.endswith("water") for name in SPECIES])
 #: Haenel exponents of volume: brown carbon, inorganic salt and sea salt.
 HAENEL = np.array([0.25, 0.6, 0.77])
+#: Spheroids alone give dust 67 sr at 355 nm and 46 sr at 1064 nm, where lidars find the ratio flat
+#: or rising. These Angstrom exponents on their backscatter, below and above 532 nm, mend that.
+DUST_COLOUR = (0.45, 0.25)
 #: At and below this humidity (%) particles hold no water.
 REFERENCE_HUMIDITY = 40.0
 #: Growth is not followed past this humidity (%), where it runs away.
@@ -81,7 +84,7 @@ class Aerosol:
     shares: Dual
     #: (level, mode): the share of spheres.
     sphericity: Dual
-    #: (level): the Angstrom exponent by which dust's backscatter departs from that of spheroids.
+    #: (level, 2), where it is not `DUST_COLOUR`.
     dust_colour: Dual | None = None
 
 

@@ -44,6 +44,15 @@ def station_profiles(context: Context) -> list[tuple[Profile, ...]]:
     return [tuple(profiles) for profiles in found]
 
 
+def _excess_scatter(value: Floats, noise: Floats) -> float:
+    """Return by how much weak levels scatter more than their noise, as on a wandering baseline."""
+    weak = noise[1:-1] > _DENSITY_ERROR * np.abs(value[1:-1])
+    bends = np.abs(np.diff(value, 2))[weak] / noise[1:-1][weak]
+    bends = bends[np.isfinite(bends)]
+    # The median size of a second difference of unit noise is 1.65.
+    return max(1.0, float(np.median(bends)) / 1.65) if len(bends) >= 8 else 1.0
+
+
 class _Line:
     """One laser line. Its methods yield each profile with the number of its interval."""
 
@@ -139,8 +148,9 @@ class _Line:
         strong = raw > 3 * noise
         scale = np.abs(value) / np.where(strong, raw, np.nan)
         corrected = self._levels(1.0 * (optics.flags[at] & Quality.OVERLAP_CORRECTED > 0), used)
+        noise *= np.where(strong, scale, np.median(scale[strong]) if strong.any() else np.nan)
         errors = [
-            noise * np.where(strong, scale, np.median(scale[strong]) if strong.any() else np.nan),
+            noise * _excess_scatter(value, noise),
             value * np.hypot(_DENSITY_ERROR, _OVERLAP_ERROR * corrected),
             self._settings.model_error * self._levels(whole - clean, used),
         ]

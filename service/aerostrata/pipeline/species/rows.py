@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from aerostrata.arrays import Floats, Ints
 from aerostrata.flags import Quality
+from aerostrata.physics.species.lidar import Quantity
 from aerostrata.physics.species.modes import MODES, SPECIES
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.species.model import KIND, open_physics
@@ -17,6 +18,7 @@ from aerostrata.retrieval.species.inputs import EDGES_M, HEIGHT_M, Case, Profile
 from aerostrata.retrieval.species.profiles import PROFILES, REPORT_NM, Retrieved, retrieve
 from aerostrata.species_flags import SpeciesQuality
 
+_QUANTITIES: tuple[str, ...] = get_args(Quantity)
 _SHARES = ("black_carbon", "brown_carbon", "iron_oxide")
 _ON_LEVELS = (
     *PROFILES,
@@ -52,14 +54,11 @@ def retrieve_rows(
     """Return the product's arrays on these heights, its labels, and the model's version."""
     physics, version = open_physics(next(iter(context.assets.get(KIND, ())), None))
     cases = [column.case for column in columns if column.case]
-    names = sorted({_label(profile) for case in cases for profile in case.profiles})
     bands = sorted(
         {b for case in cases if case.polarimetry for b in case.polarimetry.wavelength_nm}
     )
     limit = context.config.species.max_iterations
-    found = (
-        _row(case, retrieve(case, physics, max_iterations=limit), names, bands) for case in cases
-    )
+    found = (_row(case, retrieve(case, physics, max_iterations=limit), bands) for case in cases)
     rows = [next(found) if column.case else {} for column in columns]
     blank = {name: np.full_like(v, np.nan, float) for row in rows for name, v in row.items()}
     blank["species_flag"] = np.full((len(SPECIES), len(HEIGHT_M)), SpeciesQuality.NOT_MEASURED)
@@ -82,34 +81,38 @@ def retrieve_rows(
         "species": SPECIES,
         "mode": tuple(mode.name for mode in MODES),
         "size_bin": tuple(f"{m.name} {radius:.2g} um" for m in MODES for radius in m.radius_um),
-        "lidar_profile": tuple(names),
+        "lidar_quantity": _QUANTITIES,
     }
-    return arrays, {name: texts for name, texts in labels.items() if texts}, version
+    return arrays, labels, version
 
 
-def _label(profile: Profile) -> str:
-    return f"{profile.quantity} {profile.wavelength_nm:.0f}"
-
-
-def _placed(values: Floats, own: Sequence[Any], everyone: Sequence[Any]) -> Floats:
-    placed = np.full((len(everyone), *values.shape[1:]), np.nan)
-    placed[[everyone.index(key) for key in own]] = values
+def _by_profile(case: Case, values: Floats) -> Floats:
+    """Return (profile, ...) values as (quantity, wavelength, ...), the same by day and by night."""
+    placed = np.full((len(_QUANTITIES), len(REPORT_NM), *values.shape[1:]), np.nan)
+    for profile, value in zip(case.profiles, values, strict=True):
+        at = _QUANTITIES.index(profile.quantity), abs(REPORT_NM - profile.wavelength_nm).argmin()
+        placed[at] = np.where(np.abs(placed[at]) > np.abs(np.nan_to_num(value)), placed[at], value)
     return placed
 
 
-def _row(case: Case, found: Retrieved, names: list[str], bands: list[float]) -> dict[str, Any]:
+def _by_band(values: Floats, own: Floats, bands: list[float]) -> Floats:
+    placed = np.full(len(bands), np.nan)
+    placed[np.searchsorted(bands, own)] = values
+    return placed
+
+
+def _row(case: Case, found: Retrieved, bands: list[float]) -> dict[str, Any]:
     row: dict[str, Any] = {}
     for name, pair in found.quantities.items():
         for suffix, values in zip(("", "_uncertainty"), pair, strict=True):
             row[name + suffix] = values
             if name == _SURFACE and case.polarimetry:
-                row[name + suffix] = _placed(values, list(case.polarimetry.wavelength_nm), bands)
+                row[name + suffix] = _by_band(values, case.polarimetry.wavelength_nm, bands)
     information, at = found.fit.information, found.fit.layout.at
-    own = [_label(profile) for profile in case.profiles]
     return row | {
         "species_flag": found.flags,
-        "lidar_residual": _placed(found.lidar_residuals, own, names),
-        "lidar_gain": _placed(np.exp(found.fit.state[at["calibration"]]), own, names),
+        "lidar_residual": _by_profile(case, found.lidar_residuals),
+        "lidar_gain": np.exp(_by_profile(case, found.fit.state[at["calibration"]])),
         **{f"{name}_misfit": found.misfit(name) for name in found.fit.residuals},
         "species_degrees_of_freedom": information.sum(),
         "profile_degrees_of_freedom": [information[at[mode.name]].sum() for mode in MODES],

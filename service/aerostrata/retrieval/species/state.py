@@ -1,7 +1,7 @@
 """The state vector (the paper's Eq. 11), what is expected of it, and the aerosol that it describes.
 
 Every element is a logarithm or a logit, so that no step of the solver leaves the physical range.
-Each level has seventeen parameters. The amounts of the three modes are free at every level; the
+Each level has eighteen parameters. The amounts of the three modes are free at every level; the
 rest are interpolated between a few knots, or hold for the whole column.
 """
 
@@ -14,7 +14,14 @@ from aerostrata.arrays import Floats
 from aerostrata.physics.dual import Dual, stack
 from aerostrata.physics.polarized.kernels import slope_variance
 from aerostrata.physics.polarized.surface import Surface
-from aerostrata.physics.species.modes import HAENEL, WETTEST, Aerosol, wetness, with_water
+from aerostrata.physics.species.modes import (
+    DUST_COLOUR,
+    HAENEL,
+    WETTEST,
+    Aerosol,
+    wetness,
+    with_water,
+)
 from aerostrata.retrieval.estimation import smoothness
 from aerostrata.retrieval.species.inputs import HEIGHT_M, Case, Polarimetry
 
@@ -78,7 +85,8 @@ def _aerosol_parts(case: Case) -> dict[str, _Part]:
         "fine_shape": _along(_COLUMN, -3.0, 1.3),
         "dust_shape": _along(_COLUMN, -3.3, 1.0),
         "salt_shape": _along(_COLUMN, -3.5, 1.7),
-        "dust_colour": _along(_COLUMN, 0.0, 0.2),
+        "dust_blue": _along(_COLUMN, DUST_COLOUR[0], 0.25),
+        "dust_red": _along(_COLUMN, DUST_COLOUR[1], 0.2),
     }
 
 
@@ -164,7 +172,7 @@ class State:
             with_water(stack(dry, 1), local["moisture"] + self._wetness, growth.exp() * HAENEL),
             stack([small, middle, large, 1 - big_dust, big_dust, 1 - big_salt, big_salt], 1),
             other * (_MOST_OTHER_SHAPE * [-1, 1, -1]) + np.array([1, 0, 1]),
-            local["dust_colour"],
+            stack([local["dust_blue"], local["dust_red"]], 1),
         )
 
     def by_state(self, local: Dual) -> Dual:

@@ -21,6 +21,7 @@ from aerostrata.physics.polarized.polarimeter import normalised, top_of_atmosphe
 from aerostrata.physics.polarized.reference import solve_diffuse
 from aerostrata.physics.polarized.surface import Ground, Surface
 from aerostrata.physics.species.lidar import lidar_profile, overlaps
+from aerostrata.physics.species.mixture import optics
 from aerostrata.physics.species.tables import Tables
 from aerostrata.simulate.species.scenes import EDGES_M, HEIGHT_M, Truth, wander
 
@@ -71,7 +72,8 @@ def polarimeter(
     """Return noise-free (band, view, 4) values: by sasktran2, or else as the retrieval has them."""
     geometry = Geometry.from_degrees(view.sun, np.abs(VIEWS_DEG), view.azimuth)
     bases = emulator.LAYER_BASES_M if network else _REFERENCE_BASES_M
-    local = truth.optics(tables.at_angles(geometry.scattering_angle_deg), BANDS_NM)
+    table = tables.at_angles(geometry.scattering_angle_deg)
+    local = optics(truth.aerosol, table, BANDS_NM, truth.modes)
     depths = local.transformed(overlaps(np.append(bases, np.inf), EDGES_M), 0).swapped()
     air = molecular_depths(BANDS_NM, float(standard_atmosphere(truth.ground_m)[0]), bases)
     ground = Ground(geometry, float(truth.over_land), float(view.surface.slope_variance.value))
@@ -90,7 +92,7 @@ def measure(
     truth: Truth, view: View, clean: Floats, tables: Tables, rng: np.random.Generator
 ) -> dict[str, Floats]:
     """Return one pixel of an overpass file, given the `polarimeter`'s noise-free values."""
-    sight, bulk = replace(truth.sight, looking="down"), truth.optics(tables.bulk, LIDAR_NM)
+    sight, bulk = replace(truth.sight, looking="down"), truth.optics(tables, LIDAR_NM)
     signal, ratio = (
         np.array([lidar_profile(name, bulk[:, i], w, sight).value for i, w in enumerate(LIDAR_NM)])
         * rng.lognormal(0, truth.miscalibration, (len(LIDAR_NM), 1))

@@ -11,7 +11,7 @@ from aerostrata.physics.atmosphere import standard_atmosphere
 from aerostrata.physics.dual import Dual
 from aerostrata.physics.refractive_index import Material
 from aerostrata.physics.species.lidar import Sight
-from aerostrata.physics.species.mixture import column_quantity, optics
+from aerostrata.physics.species.mixture import column_quantity, lidar_optics
 from aerostrata.physics.species.modes import (
     DENSITY,
     DRY,
@@ -75,13 +75,13 @@ class Truth:
         pressure, temperature = standard_atmosphere(HEIGHT_M + self.ground_m)
         return Sight(edges_m=EDGES_M, pressure_pa=pressure, temperature_k=temperature)
 
-    def optics(self, table: Floats, wavelength_nm: Floats) -> Dual:
-        """Return (level, wavelength, quantity), per metre."""
-        return optics(self.aerosol, table, wavelength_nm, self.modes)
+    def optics(self, tables: Tables, wavelength_nm: Floats) -> Dual:
+        """Return the (level, wavelength, quantity) bulk optics, per metre."""
+        return lidar_optics(self.aerosol, tables.bulk, wavelength_nm, self.modes)
 
     def aod(self, tables: Tables) -> float:
         """Return the optical depth at 532 nm."""
-        extinction = column_quantity("aod", self.optics(tables.bulk, np.array([532.0])))
+        extinction = column_quantity("aod", self.optics(tables, np.array([532.0])))
         return float(np.diff(EDGES_M) @ extinction.value[:, 0])
 
 

@@ -78,7 +78,7 @@ def dust(physics: Physics) -> Table:
     names = ("black_carbon", "organic_matter", "inorganic_salt", "sea_salt")
     mass = dict.fromkeys(names, 0 * HEIGHT_M) | {"dust": 100 + 0 * HEIGHT_M}
     truth = from_model(mass, 0 * HEIGHT_M, over_land=True)
-    bulk = truth.optics(physics.tables.bulk, LIDAR_NM)[0]
+    bulk = truth.optics(physics.tables, LIDAR_NM)[0]
     columns = (
         column_quantity("lidar_ratio", bulk),
         lidar_profile("particle_depolarization", bulk, np.nan, truth.sight),

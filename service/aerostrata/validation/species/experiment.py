@@ -93,7 +93,7 @@ def outcome(truths: Sequence[Truth], cases: Sequence[Case | None], physics: Phys
 def _true_values(truth: Truth, physics: Physics) -> dict[str, Floats]:
     aerosol, table = truth.aerosol, physics.tables.bulk
     local = (
-        truth.optics(table, REPORT_NM),
+        truth.optics(physics.tables, REPORT_NM),
         species_extinction(aerosol, table, REPORT_NM, truth.modes),
         size_moments(aerosol, truth.modes),
     )

@@ -60,7 +60,7 @@ def _profile(
     wavelength: float,
     lowest_m: float,
 ) -> Profile:
-    sight, bulk = truth.sight, truth.optics(tables.bulk, np.array([wavelength]))[:, 0]
+    sight, bulk = truth.sight, truth.optics(tables, np.array([wavelength]))[:, 0]
 
     def seen(name: Quantity) -> Floats:
         return lidar_profile(name, bulk, wavelength, sight).value
@@ -88,7 +88,7 @@ def _profile(
 
 
 def _photometer(truth: Truth, tables: Tables, rng: np.random.Generator) -> tuple[ColumnValues, ...]:
-    depths = truth.optics(tables.bulk, _PHOTOMETER_NM).transformed(np.diff(EDGES_M)[None], 0)[0]
+    depths = truth.optics(tables, _PHOTOMETER_NM).transformed(np.diff(EDGES_M)[None], 0)[0]
     noise = np.where(_PHOTOMETER_NM < 460, 0.02, 0.01)
     aod = rng.normal(column_quantity("aod", depths).value, noise)
     found = [ColumnValues("aod", _PHOTOMETER_NM, aod, np.hypot(noise, 0.005 + 0.04 * aod))]
