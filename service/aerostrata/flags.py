@@ -30,6 +30,7 @@ class Quality(IntFlag):
     MONITOR_CORRECTED = 1 << 21
     COMPOSITION_IS_PRIOR = 1 << 22
     OUTSIDE_TRAINING_RANGE = 1 << 23
+    WAVELENGTHS_DISAGREE = 1 << 24
 
 
 MEANINGS = {
@@ -57,4 +58,5 @@ MEANINGS = {
     Quality.MONITOR_CORRECTED: "`pm25` draws on the surface monitor",
     Quality.COMPOSITION_IS_PRIOR: "No local speciation informs the composition",
     Quality.OUTSIDE_TRAINING_RANGE: "The component model's inputs are outside its training range",
+    Quality.WAVELENGTHS_DISAGREE: "No particles fit all wavelengths; uncertainties are widened",
 }

@@ -57,6 +57,7 @@ def _sample(line: Line, elastic: Beam, found: Inversion) -> CalibrationSample | 
         constant=_relative(found.constant),
         channel_ratio=_relative(found.raman.channel_ratio if found.raman else None),
         lidar_ratio=_relative(found.raman.mean_lidar_ratio if found.raman else None),
+        aloft_lidar_ratio=_relative(found.raman.aloft_lidar_ratio if found.raman else None),
         overlap=_overlap(found, elastic),
     )
 

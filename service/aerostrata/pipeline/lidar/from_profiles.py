@@ -20,12 +20,11 @@ from aerostrata.retrieval.lidar.beam import Beam, Estimate, Particles
 from aerostrata.retrieval.lidar.boundary_layer import boundary_layer_height
 from aerostrata.retrieval.lidar.inversion import DEFAULT_LIDAR_RATIO
 from aerostrata.retrieval.lidar.overlap import fill_below
+from aerostrata.retrieval.lidar.plausibility import low_signal, noise_limit
 from aerostrata.retrieval.lidar.published import Completed, Measured, complete, screened
 
 # Files state random errors. These shares are added for calibration and assumed lidar ratios.
 _RAMAN_BIAS, _ELASTIC_BIAS = 0.08, 0.15
-# Noise above which a coefficient tells nothing about aerosol: m-1, and m-1 sr-1.
-_EXTINCTION_NOISE, _BACKSCATTER_NOISE = 4e-5, 1.5e-6
 # From higher up than this, a value says nothing of the air at the ground.
 _HIGHEST_FILL_M = 2000.0
 
@@ -91,17 +90,31 @@ def _profile(
 ) -> Completed:
     height, hidden = context.height, extinction.hidden[slot]
 
-    def measured(grid: Regridded, noise_limit: float) -> Measured:
+    assumed = _assumed_ratio(context, wavelength_nm, float(backscatter.lidar_ratio_sr[slot]))
+    limit = noise_limit(wavelength_nm)
+
+    def measured(grid: Regridded, most_noise: Floats) -> Measured:
         stated = Measured(grid.value[slot], grid.uncertainty[slot]).where(~hidden)
-        clean = screened(stated, height, noise_limit)
+        clean = screened(stated, height, most_noise)
         bias = np.where(grid.raman[slot], _RAMAN_BIAS, _ELASTIC_BIAS) * clean.value
         return Measured(clean.value, np.hypot(clean.uncertainty, bias))
 
-    assumed = _assumed_ratio(context, wavelength_nm, float(backscatter.lidar_ratio_sr[slot]))
-    alpha, beta = measured(extinction, _EXTINCTION_NOISE), measured(backscatter, _BACKSCATTER_NOISE)
-    profile = _to_the_ground(
-        complete(alpha, beta, height, assumed), clean_air(context, wavelength_nm)[0]
+    alpha, beta = measured(extinction, limit), measured(backscatter, limit / assumed.value)
+    profile = complete(alpha, beta, height, assumed)
+    noise = np.where(
+        profile.extinction.value == alpha.value,
+        extinction.uncertainty[slot],
+        backscatter.uncertainty[slot] * np.nan_to_num(profile.lidar_ratio.value, nan=assumed.value),
     )
+    weak, _ = low_signal(
+        profile.extinction.value,
+        profile.extinction.uncertainty,
+        noise,
+        limit,
+        context.config.products.height_step_m,
+    )
+    profile = replace(profile, flags=profile.flags | weak * Quality.LOW_SIGNAL)
+    profile = _to_the_ground(profile, clean_air(context, wavelength_nm)[0])
     missing = np.isnan(profile.extinction.value)
     offered = np.isfinite(extinction.value[slot]) | np.isfinite(backscatter.value[slot])
     base = height[hidden][0] if hidden.any() else np.inf
@@ -131,8 +144,7 @@ def _to_the_ground(profile: Completed, beam: Beam) -> Completed:
     first = int(known.argmax())
     if not known.any() or height_m[first] > _HIGHEST_FILL_M:
         return profile
-    zero, below = np.zeros(len(height_m)), height_m < height_m[first]
-    usual = DEFAULT_LIDAR_RATIO
+    zero, usual = np.zeros(len(height_m)), DEFAULT_LIDAR_RATIO
     ratio = profile.lidar_ratio.otherwise(Measured(zero + usual.value, zero + usual.uncertainty))
 
     def filled(backscatter: Floats) -> Particles:
@@ -147,15 +159,17 @@ def _to_the_ground(profile: Completed, beam: Beam) -> Completed:
         )
         return fill_below(particles, beam)
 
-    # Measured extinction need not be the ratio times backscatter, so each is carried down alone.
     beta = filled(profile.backscatter.value)
-    alpha = filled(profile.extinction.value / ratio.value[first])
+    below = beta.flags & Quality.FILLED_BELOW_OVERLAP > 0
+    first = int(below.sum())
+    # Measured extinction need not be the ratio times backscatter, so each is carried down alone.
+    alpha = filled(np.where(below, np.nan, profile.extinction.value / ratio.value[first]))
     return Completed(
-        extinction=profile.extinction.otherwise(
+        extinction=profile.extinction.where(~below).otherwise(
             Measured(alpha.extinction, alpha.extinction_uncertainty).where(below)
         ),
         backscatter=Measured(beta.backscatter, beta.backscatter_uncertainty),
-        lidar_ratio=profile.lidar_ratio.otherwise(
+        lidar_ratio=profile.lidar_ratio.where(~below).otherwise(
             Measured(beta.lidar_ratio, beta.lidar_ratio_uncertainty).where(below)
         ),
         flags=beta.flags,

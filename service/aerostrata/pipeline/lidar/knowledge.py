@@ -19,8 +19,11 @@ from aerostrata.times import DAY, HOUR
 _USEFUL_LIDAR_RATIO_SR = 24.0
 # Relative difference between lidar ratios at wavelengths a factor e apart.
 _SPECTRAL_CHANGE = 0.25
-# Diode ceilometers such as the CL31 have a baseline that wanders by about this, in m-3 sr-1.
-_DIODE_BASELINE = 7e-14
+# By how much the baseline of a diode ceilometer wanders, in m-3 sr-1: that of the CL31 and CL51,
+# and that of the CL61, whose line lies just beyond 910 nm.
+_DIODE_BASELINE, _NARROW_DIODE_BASELINE = 7e-14, 4e-15
+# Usual relative difference between the lidar ratios of a lofted layer and of the column.
+_LAYERING = 0.3
 # Relative change of optical depth between a photometer's measurement and an hour later.
 _AOD_DRIFT = 0.08
 
@@ -36,13 +39,14 @@ def stated_knowledge(context: Context, line: Line) -> Knowledge:
         constant = Estimate(1.0, max(signal.calibration_uncertainty, 0.05))
     ceilometer = context.require(Signals).family == "ceilometer"
     full = signal.lowest_range_m if settings.full_overlap_m is None else settings.full_overlap_m
+    baseline = _DIODE_BASELINE if signal.emission_nm <= 910 else _NARROW_DIODE_BASELINE
     return Knowledge(
         lidar_ratio=Estimate(ratio, ratio * settings.lidar_ratio_uncertainty),
         aod=None if settings.fixed_lidar_ratio else _photometer(context, line.wavelength_nm),
         constant=constant,
         full_overlap_m=full,
         signal_uncertainty=line.absorption_uncertainty,
-        baseline=_DIODE_BASELINE if ceilometer and 900 < signal.emission_nm <= 910 else 0.0,
+        baseline=baseline if ceilometer and 900 < signal.emission_nm < 920 else 0.0,
         prefer_forward=ceilometer,
         lowest_reference_m=settings.lowest_reference_m,
         raman=RamanSettings(angstrom_exponent=settings.angstrom_exponent),
@@ -69,10 +73,12 @@ def tracked_knowledge(context: Context, line: Line) -> tuple[Knowledge, dict[str
     ]
     samples = [(age, s) for age, s in everything if s.wavelength_nm == line.wavelength_nm]
     if not settings.fixed_lidar_ratio and (ratio := _night_lidar_ratio(everything, line)):
-        known, sources["lidar_ratio"] = replace(known, lidar_ratio=ratio), "recent nights"
+        known = replace(known, lidar_ratio=ratio, aloft_factor=_aloft_factor(samples))
+        sources["lidar_ratio"] = "recent nights"
     same = [(age, s) for age, s in samples if s.elastic_id == line.elastic.scale_id]
     constant = _tracked([(age, s.constant) for age, s in same], 0.5 * DAY, 0.08)
-    if constant and _at_wavelength(settings.constant, line) is None:
+    free = _at_wavelength(settings.constant, line) is None
+    if constant and free and (known.constant is None or _overrules(constant, known.constant)):
         known, sources["lidar_constant"] = replace(known, constant=constant), "tracked"
     if line.raman:
         pairs = [(age, s.channel_ratio) for age, s in same if s.raman_id == line.raman.scale_id]
@@ -82,6 +88,16 @@ def tracked_knowledge(context: Context, line: Line) -> tuple[Knowledge, dict[str
     elif overlap := tracked_overlap(samples, with_density=lacks_weather(context)):
         known, sources["overlap"] = replace(known, overlap=overlap), "recent nights"
     return known, sources
+
+
+def _overrules(tracked: Estimate, stated: Estimate) -> bool:
+    """Whether a tracked constant is clearly surer than the file's, or shows that to be wrong.
+
+    Under thick aerosol it rests on an assumed lidar ratio, and is no better than the file's.
+    """
+    own, other = tracked.uncertainty / tracked.value, stated.uncertainty / stated.value
+    apart = abs(np.log(tracked.value / stated.value))
+    return bool(own < 0.6 * other or apart > 2 * np.hypot(own, other))
 
 
 def _night_lidar_ratio(samples: list[tuple[int, CalibrationSample]], line: Line) -> Estimate | None:
@@ -96,6 +112,20 @@ def _night_lidar_ratio(samples: list[tuple[int, CalibrationSample]], line: Line)
             nights.append((age, (value, float(np.hypot(error, _SPECTRAL_CHANGE * apart**0.5)))))
     ratio = _tracked(nights, 0.5 * DAY, 0.15)
     return ratio and Estimate(ratio.value, min(ratio.uncertainty, 0.45 * ratio.value))
+
+
+def _aloft_factor(samples: list[tuple[int, CalibrationSample]]) -> float:
+    """Return how recent nights' lidar ratio aloft compared with the column's, as in lofted dust."""
+    factors = [
+        (age, (s.aloft_lidar_ratio[0] / s.lidar_ratio[0], s.aloft_lidar_ratio[1]))
+        for age, s in samples
+        if s.aloft_lidar_ratio[0] * s.aloft_lidar_ratio[1] < _USEFUL_LIDAR_RATIO_SR
+    ]
+    factor = _tracked(factors, 0.5 * DAY, 0.15)
+    if factor is None:
+        return 1.0
+    # The less sure the factor, the nearer to one.
+    return float(factor.value ** (1 / (1 + (factor.uncertainty / factor.value / _LAYERING) ** 2)))
 
 
 def _tracked(

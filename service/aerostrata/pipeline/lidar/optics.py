@@ -10,6 +10,7 @@ from aerostrata.arrays import Floats, Ints
 from aerostrata.errors import NeedsSettingError, UnavailableError
 from aerostrata.flags import Quality
 from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.lidar.agreement import reconciled
 from aerostrata.pipeline.lidar.beams import Line, laser_lines, slot_beams
 from aerostrata.pipeline.lidar.depth import cropped, deepened
 from aerostrata.pipeline.lidar.from_profiles import optics_from_profiles
@@ -19,13 +20,13 @@ from aerostrata.pipeline.results.weather import Air
 from aerostrata.retrieval.lidar.beam import Beam, Particles
 from aerostrata.retrieval.lidar.boundary_layer import boundary_layer_height
 from aerostrata.retrieval.lidar.inversion import METHODS, Inversion, Knowledge, invert_together
+from aerostrata.retrieval.lidar.near_cloud import clear_of_cloud
+from aerostrata.retrieval.lidar.plausibility import low_signal, noise_limit
 from aerostrata.retrieval.lidar.screening import SCREENED, is_precipitation
 from aerostrata.retrieval.lidar.windows import levels_in, window_mean
 
 # Without the cross-polarized part, backscatter is short by up to a quarter, in dust.
 _PARALLEL_ONLY_UNCERTAINTY = 0.12
-# Noise in extinction (m-1) beyond which a value that it swamps is not worth publishing.
-_USELESS_NOISE = 4e-5
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,11 @@ class _Retrieved:
 
 def run(context: Context) -> Optics:
     """Invert each slot at each laser line, or take over another program's optics."""
-    if not context.require(Signals).channels:
-        return optics_from_profiles(context)
-    return cropped(_from_signals(deepened(context)), len(context.height))
+    if context.require(Signals).channels:
+        optics = cropped(_from_signals(deepened(context)), len(context.height))
+    else:
+        optics = optics_from_profiles(context)
+    return reconciled(optics, context.config.products.height_step_m)
 
 
 def _from_signals(context: Context) -> Optics:
@@ -120,7 +123,10 @@ def _invert_slot(
                 nothing = Particles.missing(len(height))
                 nothing.flags[height < base] = Quality.PRECIPITATION
                 return [Inversion(method="none", particles=nothing)] * len(lines)
-    return invert_together(lines)
+    return [
+        replace(one, particles=clear_of_cloud(one.particles, beam, flags))
+        for one, (beam, _, _) in zip(invert_together(lines), lines, strict=True)
+    ]
 
 
 def _without_cross(found: Inversion) -> Inversion:
@@ -160,13 +166,18 @@ def _flags(
     noise: Floats,
 ) -> tuple[Ints, np.ndarray]:
     """Return the flags, with a reason for every missing value, and the values to withhold."""
-    extinction, scatter = values["extinction"], noise * values["lidar_ratio"]
-    swamped = scatter > np.maximum(extinction / 3, _USELESS_NOISE / 4)
-    # Particles cannot scatter less than nothing: the calibration or the baseline is wrong there.
-    impossible = extinction < -3 * values["extinction_uncertainty"] - _USELESS_NOISE / 4
-    withheld = (swamped & (scatter > _USELESS_NOISE)) | impossible
-    withheld |= signals.flags[:, None] & SCREENED > 0
-    flags = flags | (swamped | impossible) * Quality.LOW_SIGNAL
+    extinction = values["extinction"]
+    weak, withheld = low_signal(
+        extinction,
+        values["extinction_uncertainty"],
+        noise * values["lidar_ratio"],
+        noise_limit(np.array([[each.line.wavelength_nm] for each in found])),
+        context.config.products.height_step_m,
+    )
+    # What one wavelength shows to be a cloud's edge is that at all of them.
+    flags = flags | np.bitwise_or.reduce(flags & Quality.CLOUD, axis=1, keepdims=True)
+    withheld |= (flags | signals.flags[:, None]) & SCREENED > 0
+    flags = flags | weak * Quality.LOW_SIGNAL
     measured = np.stack([np.isfinite(each.line.elastic.value) for each in found], axis=1)
     explained = (flags | signals.flags[:, None]) & (SCREENED | Quality.NO_DATA) > 0
     missing = np.isnan(extinction) & ~explained

@@ -112,6 +112,8 @@ class CalibrationSample(Record):
     constant: tuple[float, float]
     channel_ratio: tuple[float, float]
     lidar_ratio: tuple[float, float]
+    #: Of the particles above the mixing layer alone.
+    aloft_lidar_ratio: tuple[float, float]
     #: The `scale_id` of the elastic signal, and of the Raman one.
     elastic_id: str
     raman_id: str

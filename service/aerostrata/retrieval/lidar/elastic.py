@@ -15,12 +15,18 @@ from aerostrata.retrieval.lidar.windows import denoise, integral
 LIDAR_RATIO_RANGE_SR = (10.0, 130.0)
 
 
+def share_aloft(height_m: Floats) -> Floats:
+    """Return how far each level counts as above the mixing layers of both day and night."""
+    return np.interp(height_m, [1500, 2500], [0, 1])
+
+
 def fernald(
     beam: Beam,
     span: slice,
     anchor: Reference | Estimate,
     lidar_ratio: Floats,
     scale: Floats | float = 1.0,
+    layering: Floats | None = None,
 ) -> tuple[Floats, Floats]:
     """Return particle backscatter (m-1 sr-1) on a span of levels, and its noise.
 
@@ -30,20 +36,21 @@ def fernald(
         anchor: A Rayleigh reference inside the span, or the lidar constant.
         lidar_ratio: (case, 1), in sr. The results are (case, level), NaN where they diverge.
         scale: (case, 1): a factor on the anchor's calibration.
+        layering: A factor on the lidar ratio at each of the beam's levels.
     """
+    layering = np.ones(len(beam.height_m)) if layering is None else layering
     molecular = beam.molecular_backscatter[span]
-    depth = integral(beam.molecular_backscatter, beam.path_m)[span]
+    depth = integral(layering * beam.molecular_backscatter, beam.path_m)[span]
     weight = molecular * np.exp(-2 * lidar_ratio * depth)
     reduced = beam.ratio[span] * weight
-    spent = 2 * lidar_ratio * integral(reduced, beam.path_m)
+    spent = 2 * lidar_ratio * integral(layering[span] * reduced, beam.path_m)
     if isinstance(anchor, Reference):
         clean = slice(anchor.levels.start - span.start, anchor.levels.stop - span.start)
         implied = scale * reduced[:, clean] / molecular[clean] + spent[:, clean]
         remaining = (implied @ anchor.weights)[:, None] - spent
-        # Going on upward would feed every error back; the thin air there is taken as transparent.
-        top = slice(clean.stop - 1, clean.stop)
-        fading = np.exp(-2 * lidar_ratio * (depth[clean.stop :] - depth[top]))
-        remaining[:, clean.stop :] = remaining[:, top] * fading
+        # Going upward would feed every error back, so from the reference on air is transparent.
+        level = scale * (beam.ratio[anchor.levels] @ anchor.weights)
+        remaining[:, clean.start :] = level * np.exp(-2 * lidar_ratio * depth[clean.start :])
     else:
         blind_m = span.start * beam.path_m
         blind_depth = beam.molecular_backscatter[: span.start].sum() * beam.path_m
@@ -64,12 +71,14 @@ def elastic_optics(
     lidar_ratio: Estimate,
     signal_uncertainty: Floats,
     baseline: float = 0.0,
+    aloft_factor: float = 1.0,
 ) -> Particles:
     """Return optics with their errors, which come from solving again with each input perturbed.
 
     `signal_uncertainty` is the relative systematic error at each level, as from overlap. An upward
     solution ends where one standard deviation in the constant or the lidar ratio would double it.
     `baseline` is the least error of the signal before range correction, in m-3 sr-1.
+    `aloft_factor` multiplies the lidar ratio of the levels that `share_aloft` counts.
     """
     forward = isinstance(anchor, Estimate)
     error = (
@@ -78,7 +87,8 @@ def elastic_optics(
     ratio, spread = lidar_ratio.value, lidar_ratio.uncertainty
     ratios = np.array([[ratio], [ratio + spread], [max(ratio - spread, 1)], [ratio], [ratio]])
     scales = np.exp(error * np.array([[0], [0], [0], [-1], [1]]))
-    cases, noises = fernald(beam, span, anchor, ratios, scales)
+    layering = 1 + (aloft_factor - 1) * share_aloft(beam.height_m)
+    cases, noises = fernald(beam, span, anchor, ratios, scales, layering)
     stable = (noises < 3 * noises[0]).all(axis=0) | (
         not forward and np.isfinite(noises).all(axis=0)
     )
@@ -110,9 +120,10 @@ def elastic_optics(
         backscatter=smooth,
         backscatter_noise=noise,
         backscatter_bias=np.hypot(calibration, (change[1] - change[2]) / 2),
-        lidar_ratio=ratio,
-        lidar_ratio_uncertainty=spread,
-        extinction_bias=np.sqrt(
+        lidar_ratio=ratio * layering[levels],
+        lidar_ratio_uncertainty=spread * layering[levels],
+        extinction_bias=layering[levels]
+        * np.sqrt(
             (ratio * calibration) ** 2
             + ((extinction[0] - extinction[1]) / 2) ** 2
             # The lidar ratio also changes from layer to layer, which no column value can show.

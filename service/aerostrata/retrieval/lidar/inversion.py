@@ -48,6 +48,8 @@ class Knowledge:
     """What is known beside the signals."""
 
     lidar_ratio: Estimate = DEFAULT_LIDAR_RATIO
+    #: The lidar ratio above the mixing layer over that of the column.
+    aloft_factor: float = 1.0
     aod: Estimate | None = None
     constant: Estimate | None = None
     #: The elastic channel's constant over the Raman channel's.
@@ -131,9 +133,8 @@ def invert(
     particles, measured = nothing.particles, None
     if anchor and (reference or not solution):
         measured = None if solution else _from_photometer(corrected, span, anchor, known)
-        particles = elastic_optics(
-            corrected, span, anchor, measured or known.lidar_ratio, error, known.baseline
-        )
+        assumed, aloft = (measured, 1.0) if measured else (known.lidar_ratio, known.aloft_factor)
+        particles = elastic_optics(corrected, span, anchor, assumed, error, known.baseline, aloft)
         if known.overlap is None and known.full_overlap_m is None:
             particles = without_overlap_tail(particles, elastic)
         mended = np.abs(corrected.signal - elastic.signal) > 0.01 * np.abs(elastic.signal)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aerostrata.arrays import Floats
+from aerostrata.arrays import Floats, Ints
 from aerostrata.flags import Quality
 from aerostrata.retrieval.lidar.beam import Beam, Particles
 from aerostrata.retrieval.lidar.windows import levels_in, running_total, shifted, window_mean
@@ -127,21 +127,30 @@ def join_telescopes(
     return np.where(upper, high * scale, low), np.where(upper, high_noise * scale, low_noise)
 
 
-def fill_below(particles: Particles, beam: Beam, *, depth_m: float = 90.0) -> Particles:
+def fill_below(
+    particles: Particles, beam: Beam, *, up_to: int | None = None, depth_m: float = 90.0
+) -> Particles:
     """Carry the lowest measured values down to the ground, as in well-mixed air.
 
     The uncertainty grows with the distance filled: in proportion, since the air may not be mixed,
-    and by a fixed amount, since a shallow polluted layer may hide there entirely.
+    and by a fixed amount, since a shallow polluted layer may hide there entirely. Only
+    levels under the index `up_to` are drawn on.
     """
-    known = np.flatnonzero(np.isfinite(particles.backscatter))
+    known = np.flatnonzero(np.isfinite(particles.backscatter[:up_to]))
     if not len(known) or known[0] == 0:
         return particles
+    known = known[_emptied_foot(particles, known[: beam.levels(600)]) :]
     first = known[0]
-    source = known[: max(beam.levels(depth_m), first // 4)]
-    value = max(particles.backscatter[source].mean(), 0)
+    # The nearest air tells most, unless the last of an unknown overlap still weakens it.
+    corrected = particles.flags[first] & Quality.OVERLAP_CORRECTED
+    source = known[: max(beam.levels(depth_m), 0 if corrected else first // 4)]
+    found = particles.backscatter[source].mean()
+    value = max(found, 0)
     ratio = particles.lidar_ratio[first]
     gap_km = (beam.height_m[first] - beam.height_m[:first]) / 1000
     unseen = np.hypot(0.4 * value * np.sqrt(gap_km), 1e-6 * gap_km * 532 / beam.emission_nm)
+    # A source below nothing is wrong by at least that much.
+    unseen = np.hypot(unseen, value - found)
     return particles.replacing(
         slice(0, first),
         backscatter=value,
@@ -154,3 +163,16 @@ def fill_below(particles: Particles, beam: Beam, *, depth_m: float = 90.0) -> Pa
         | Quality.FILLED_BELOW_OVERLAP
         | Quality.ASSUMED_LIDAR_RATIO,
     )
+
+
+def _emptied_foot(particles: Particles, lowest: Ints) -> int:
+    """Return how many of the lowest levels hold next to nothing under air that has particles.
+
+    Air near the ground is never free of particles, but the last of the overlap makes it seem so.
+    """
+    value, error = particles.backscatter[lowest], particles.backscatter_uncertainty[lowest]
+    usual = np.quantile(value, 0.75)
+    seen = usual > 2 * np.median(particles.backscatter_noise[lowest])
+    if not seen or value[:3].mean() > min(usual / 4, error[:3].mean()):
+        return 0
+    return int(np.argmax(value >= 0.7 * usual))

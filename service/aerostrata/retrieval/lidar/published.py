@@ -10,6 +10,7 @@ from aerostrata.arrays import Bools, Floats, Ints
 from aerostrata.flags import Quality
 from aerostrata.retrieval.lidar.beam import Beam, Estimate
 from aerostrata.retrieval.lidar.gridding import row_medians, to_levels
+from aerostrata.retrieval.lidar.plausibility import low_signal
 from aerostrata.retrieval.lidar.screening import Thresholds, screen
 from aerostrata.retrieval.lidar.windows import levels_in, shifted, window_mean
 
@@ -116,22 +117,16 @@ def clear_heights(
     return sky.clear_to_m
 
 
-def screened(measured: Measured, height_m: Floats, noise_limit: float) -> Measured:
-    """Return a profile without what overlap spoils at its foot and what noise swamps.
-
-    Values that are negative within their noise stay: dropping them would bias averages upward.
-    """
+def screened(measured: Measured, height_m: Floats, limit: Floats) -> Measured:
+    """Return a profile without what overlap spoils at its foot and what noise swamps."""
     value, error = measured.value, measured.uncertainty
-    impossible = value < -(3 * error + noise_limit / 20)
-    swamped = (error > noise_limit) & (value < 3 * error)
+    useless = low_signal(value, error, error, limit, float(height_m[1] - height_m[0]))[1]
     # Incomplete overlap drives a retrieval negative, and it takes some depth to recover.
-    spoiled = height_m[
-        (value < -np.maximum(noise_limit / 2, error)) & (height_m < _OVERLAP_REACH_M)
-    ]
+    spoiled = height_m[(value < -np.maximum(limit / 2, error)) & (height_m < _OVERLAP_REACH_M)]
     floor_m = spoiled.max() + 150 if len(spoiled) else 0
     # Above the first height that noise swamps, a value that passes does so by chance.
-    lost = np.logical_or.accumulate(swamped & (height_m > 2 * _OVERLAP_REACH_M))
-    return measured.where(~(impossible | swamped | lost) & (height_m >= floor_m))
+    lost = np.logical_or.accumulate(useless & (error > limit) & (height_m > 2 * _OVERLAP_REACH_M))
+    return measured.where(~(useless | lost) & (height_m >= floor_m))
 
 
 def complete(

@@ -12,7 +12,7 @@ import numpy as np
 from aerostrata.arrays import Floats
 from aerostrata.flags import Quality
 from aerostrata.retrieval.lidar.beam import Beam, Estimate, Particles
-from aerostrata.retrieval.lidar.elastic import LIDAR_RATIO_RANGE_SR, smooth_backscatter
+from aerostrata.retrieval.lidar.elastic import LIDAR_RATIO_RANGE_SR, share_aloft, smooth_backscatter
 from aerostrata.retrieval.lidar.reference import Reference
 from aerostrata.retrieval.lidar.slope_fit import SlopeFit, SlopeProblem
 from aerostrata.retrieval.lidar.windows import denoise, integral, window_mean
@@ -49,6 +49,8 @@ class RamanSolution:
     channel_ratio: Estimate
     #: The backscatter-weighted lidar ratio of the fitted levels.
     mean_lidar_ratio: Estimate
+    #: The same, of the levels above the mixing layer.
+    aloft_lidar_ratio: Estimate
 
 
 def raman_optics(
@@ -209,17 +211,22 @@ def _with_errors(
     slack = np.cumsum((2 * elastic.path_m * spread * np.abs(backscatter) * carried)[::-1])[::-1]
     overlap_error = np.hypot(slack, np.pad(fit.log_overlap_error, (below, 0), "edge"))
     outside = (span.start, len(elastic.height_m) - span.stop)
-    weight = np.maximum(backscatter - 2 * bias, 0)[below:] + 1e-15
-    weight /= weight.sum()
-    mean = float(weight @ lidar_ratio[below:])
-    mean_error = np.hypot(fit.spread_of_mean(weight), mean * (weight @ share[below:]))
+
+    def mean_ratio(counted: Floats | float) -> Estimate:
+        weight = ((np.maximum(backscatter - 2 * bias, 0) + 1e-15) * counted + 1e-30)[below:]
+        weight /= weight.sum()
+        mean = float(weight @ lidar_ratio[below:])
+        error = np.hypot(fit.spread_of_mean(weight), mean * (weight @ share[below:]))
+        return Estimate(mean, float(error))
+
     return RamanSolution(
         particles=particles,
         overlap=np.pad(state.overlap, outside, constant_values=(np.nan, 1)),
         overlap_uncertainty=np.pad(overlap_error, outside),
         density=np.pad(np.exp(fit.log_density), (span.start + below, outside[1]), "edge"),
         channel_ratio=state.channel_ratio,
-        mean_lidar_ratio=Estimate(mean, float(mean_error)),
+        mean_lidar_ratio=mean_ratio(1.0),
+        aloft_lidar_ratio=mean_ratio(share_aloft(elastic.height_m[span])),
     )
 
 

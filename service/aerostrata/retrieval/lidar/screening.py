@@ -88,6 +88,9 @@ def screen(
     if calibrated:
         opaque &= ratio * unit > dense / 10
         cloud |= surely * unit > dense
+        # Short of full overlap a rise means nothing, but a tenfold fall beyond it does.
+        beyond = np.fmin.reduce(seen[:, height < overlap_m + 300], axis=1, initial=np.inf)
+        cloud |= (height < overlap_m) & (surely * unit > limit) & (surely > 10 * beyond[:, None])
     if single:
         cloud |= opaque | _fleeting(
             beam, surely, trailing, 0.35 * thresholds.cloud_backscatter, calibrated=calibrated

@@ -25,7 +25,7 @@ def mindelo(data: Path, out: Path) -> Table:
     config = parse_config(settings, out / "mindelo")
     process([data / "lidar" / "pollyxt" / "mindelo_20210917"], config)
     rows: list[tuple[str | float, ...]] = []
-    for _, start in find_products(config.paths.products, "mindelo"):
+    for start in sorted({start for _, start in find_products(config.paths.products, "mindelo")}):
         hour = start % DAY // 3600
         day = Day(config.paths.products, "mindelo", start - start % DAY)
         for name, (base, top) in _MINDELO_LAYERS_M.items():
@@ -34,6 +34,9 @@ def mindelo(data: Path, out: Path) -> Table:
                 day.values(variable)[hour, inside]
                 for variable in ("aerosol_type", "pm25", "pm25_anthropogenic")
             )
+            if np.isnan(pm25).all():
+                rows.append((f"{hour:02d} UTC, {name}", "", "", "", "withheld"))
+                continue
             found = (
                 100 * np.mean(code == AerosolClass.MARINE),
                 100 * np.mean(code == AerosolClass.DUST),

@@ -1,0 +1,24 @@
+"""The last check of an hour's optics: do its wavelengths describe the same particles?"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from aerostrata.flags import Quality
+from aerostrata.pipeline.results.lidar import Optics
+from aerostrata.retrieval.lidar.inversion import DEFAULT_LIDAR_RATIO
+from aerostrata.retrieval.lidar.plausibility import spectral_disagreement
+
+
+def reconciled(optics: Optics, step_m: float) -> Optics:
+    """Return the optics with uncertainties that cover what their wavelengths disagree by."""
+    added, certain = spectral_disagreement(
+        optics.wavelength_nm, optics.extinction, optics.extinction_uncertainty, step_m
+    )
+    ratio = np.nan_to_num(optics.lidar_ratio, nan=DEFAULT_LIDAR_RATIO.value)
+    return replace(
+        optics,
+        extinction_uncertainty=np.hypot(optics.extinction_uncertainty, added),
+        backscatter_uncertainty=np.hypot(optics.backscatter_uncertainty, added / ratio),
+        flags=(optics.flags | certain * Quality.WAVELENGTHS_DISAGREE).astype(np.int32),
+    )
