@@ -28,6 +28,8 @@ def clear_of_cloud(particles: Particles, beam: Beam, screened: Ints) -> Particle
     measured = np.isfinite(particles.backscatter) & ~filled
     edge = _edges(particles, beam, cloud, measured)
     cloud |= edge
+    if not (cloud & (measured | filled)).any():
+        return particles
     hidden = np.zeros(len(cloud), bool)
     if (particles.flags & Quality.FORWARD_INVERSION).any():
         # Droplets that reach below the measured levels may be of any thickness.
@@ -56,7 +58,7 @@ def _edges(particles: Particles, beam: Beam, cloud: Bools, measured: Bools) -> B
         under = np.arange(max(base - beam.levels(600), 0), base)
         under = under[measured[under] & ~cloud[under]]
         if len(under):
-            usual = max(np.quantile(value[under], 0.25), 0)
+            usual = max(float(np.sort(value[under])[len(under) // 4]), 0.0)
             near = under[under >= base - beam.levels(300)][::-1]
             swollen = value[near] - particles.backscatter_noise[near] > usual + max(
                 usual / 2, _EDGE

@@ -171,8 +171,8 @@ def _emptied_foot(particles: Particles, lowest: Ints) -> int:
     Air near the ground is never free of particles, but the last of the overlap makes it seem so.
     """
     value, error = particles.backscatter[lowest], particles.backscatter_uncertainty[lowest]
-    usual = np.quantile(value, 0.75)
-    seen = usual > 2 * np.median(particles.backscatter_noise[lowest])
-    if not seen or value[:3].mean() > min(usual / 4, error[:3].mean()):
+    usual = np.sort(value)[3 * len(value) // 4]
+    emptied = value[:3].mean() <= min(usual / 4, error[:3].mean())
+    if not emptied or usual <= 2 * np.median(particles.backscatter_noise[lowest]):
         return 0
     return int(np.argmax(value >= 0.7 * usual))
