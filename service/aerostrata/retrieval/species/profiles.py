@@ -36,6 +36,8 @@ _COLUMN_ERROR = {
 #: The quantities whose last axis is the level.
 PROFILES = ("species_volume", "species_dry_mass", "effective_radius")
 _TOO_HUMID = 95.0
+# A mode is unconstrained if its logarithm is this uncertain, and may then be this share of a level.
+_LOOSE, _DETECTION_LIMIT = np.log(2), 0.02
 _MOST_AEROSOL_M = 4000.0
 # Root mean square residuals: of a poor fit, and of one that describes something else.
 _POOR, _HOPELESS = 1.7, 3.0
@@ -171,8 +173,12 @@ def estimates(fit: Fit, aerosol: Aerosol, physics: Physics) -> dict[str, tuple[F
     spreads = {name: dual.deviation(fit.covariance) for name, dual in found.items()}
     # The state is a logarithm: half the width of its interval is more than the slope gives.
     volume = found["species_volume"].value
-    relative = np.minimum(spreads["species_volume"] / volume, 2.5)
-    spreads["species_volume"] *= np.sinh(relative) / relative
+    relative = spreads["species_volume"] / volume
+    # And a mode that has faded could still hide behind the others.
+    hidden = _DETECTION_LIMIT * volume.sum(0) * volume / (MEMBERS.T @ MEMBERS @ volume)
+    capped = np.minimum(relative, 2.5)
+    widened = spreads["species_volume"] * np.sinh(capped) / capped
+    spreads["species_volume"] = np.hypot(widened, hidden * (relative > _LOOSE))
     return {
         name: (dual.value, np.hypot(spreads[name], extra.get(name, 0)))
         for name, dual in found.items()
@@ -182,7 +188,7 @@ def estimates(fit: Fit, aerosol: Aerosol, physics: Physics) -> dict[str, tuple[F
 def _constraint_flags(fit: Fit, aerosol: Aerosol) -> Ints:
     layout = fit.layout
     modes = aerosol.volume.transformed(MEMBERS.T @ MEMBERS * DRY, 1)
-    loose = layout.by_state(modes.log()).deviation(fit.covariance) > np.log(2)
+    loose = layout.by_state(modes.log()).deviation(fit.covariance) > _LOOSE
     shares = layout.by_state(aerosol.volume / modes)
     prior = shares.deviation(layout.covariance)
     # Quartz and sea salt are all but the whole of their dry modes, whatever the data say.

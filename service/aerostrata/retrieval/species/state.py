@@ -70,7 +70,7 @@ def _aerosol_parts(case: Case) -> dict[str, _Part]:
         # Each relative to inorganic salt.
         "black_carbon": _along(_KNOTS_M, np.log(0.05), 0.7, 0.7),
         "brown_carbon": _along(_KNOTS_M, np.log(0.2), 0.9, 0.9),
-        "iron_oxide": _along(_COLUMN, np.log(0.002), 0.5),
+        "iron_oxide": _along(_KNOTS_M, np.log(0.002), 0.45, 0.22, 1200.0),
         "moisture": _Part(
             moisture.mean, moisture.covariance * np.outer(spread, spread), 0, _KNOTS_M
         ),

@@ -72,12 +72,8 @@ def stations(data: Path, out: Path, physics: Physics) -> list[Table]:
             assert case is not None  # noqa: S101
             found, name = retrieve(case, physics), f"{site} {iso(context.start)[:13]}"
             fits.append([name, *_fit(found)])
-            for base, top in _LAYERS_M if site == "Mindelo" else ():
-                volume = found.quantities["species_volume"][0][
-                    :, (base < HEIGHT_M) & (top > HEIGHT_M)
-                ]
-                means = MEMBERS * DRY @ np.nanmean(volume, 1)
-                layers.append([f"{name}, {base}-{top} m", *means.round(1).tolist()])
+            if site == "Mindelo":
+                layers += _layers(name, found)
     return [
         Table(
             "Three stations",
@@ -105,6 +101,14 @@ def stations(data: Path, out: Path, physics: Physics) -> list[Table]:
             layers,
         ),
     ]
+
+
+def _layers(name: str, found: Retrieved) -> Iterator[list[str | float]]:
+    modes = MEMBERS * DRY @ found.quantities["species_volume"][0]
+    for base, top in _LAYERS_M:
+        inside = (base < HEIGHT_M) & (top > HEIGHT_M) & np.isfinite(modes[0])
+        if inside.any():
+            yield [f"{name}, {base}-{top} m", *modes[:, inside].mean(1).round(1).tolist()]
 
 
 def _fit(found: Retrieved) -> list[str | float]:
