@@ -8,8 +8,9 @@ from urllib.parse import urlencode
 
 import pytest
 
+from aerostrata.station.demo import Demo
 from aerostrata.station.web.metrics import METRICS
-from tests.station.rig import COMMAND, get, wait_for
+from tests.station.rig import HOUR, START, get, wait_for
 
 ROOT = Path(__file__).parents[2]
 PROMETHEUS = ROOT / "deploy" / "prometheus"
@@ -45,12 +46,13 @@ def running(stack, *arguments, **options):
 
 @pytest.fixture(scope="module")
 def scraped_demo(program, tmp_path_factory):
-    """The live demo's address, and a function that asks the Prometheus which scrapes it."""
+    """The demo's address, and a function that asks the Prometheus which scrapes it."""
     folder = tmp_path_factory.mktemp("monitoring")
     with ExitStack() as stack:
-        arguments = ("demo", "--dir", folder / "demo", "--hours", "26")
-        demo = running(stack, COMMAND, *arguments, stdout=subprocess.PIPE)
-        url = next(m[0] for line in demo.stdout if (m := re.search(r"http://\S+", line)))
+        # A fixed clear morning, since cloud rightly leaves some gauges without a value.
+        demo = stack.enter_context(Demo(folder / "demo", 26, clock=lambda: START + 8.4 * HOUR))
+        assert demo.catch_up(lambda *_: None).troubles == []
+        url = demo.daemon.url
         settings = (PROMETHEUS / "prometheus.yml").read_text().replace("60s", "1s")
         (folder / "prometheus.yml").write_text(settings.replace("127.0.0.1:9464", url[7:-1]))
         (folder / "rules.yml").write_text(RULES)

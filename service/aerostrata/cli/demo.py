@@ -23,6 +23,7 @@ def demo(
     configure_logging(logging.ERROR)
     say(f"Simulating {hours} hours of a lidar station in {folder}. All its data are SIMULATED.")
     with Demo(folder, hours) as station:
+        station.daemon.handle_signals()
         with progress_bar("Catching up") as progress:
             overview = station.catch_up(progress)
         if overview is None:
@@ -36,7 +37,7 @@ def demo(
         for line in problems:
             say(line, err=True)
         if not once:
-            say(f"Status page:  {station.url}  (metrics at /metrics; Ctrl-C stops)")
+            say(f"Status page:  {station.daemon.url}  (metrics at /metrics; Ctrl-C stops)")
             station.keep_feeding()
     if problems:
         raise typer.Exit(1)

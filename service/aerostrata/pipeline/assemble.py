@@ -37,7 +37,8 @@ def assemble(kind: str, context: Context, missing: Mapping[str, str]) -> Product
         station=context.config.station.id,
         start=context.start,
         end=context.end,
-        simulated=any(place.simulated for _, place in context.history(Place)),
+        simulated=any(place.simulated for _, place in context.history(Place))
+        or attributes.get("source") == "simulation",
         time_bounds=context.slots if on_grid else None,
         variables=variables,
         attributes=attributes,

@@ -46,7 +46,7 @@ class Daemon:
         self._main, self._side = (
             Workers(1, config.service.task_timeout_seconds, self._stop) for _ in range(2)
         )
-        self.health = Health(config, (self._main, self._side))
+        self.health = Health(config, (self._main, self._side), clock)
         #: The address of the status page, once it is served.
         self.url = ""
 

@@ -3,6 +3,7 @@
 import socket
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Self
@@ -21,32 +22,27 @@ _MARK = "# The demo station. Everything in this folder is simulated.\n"
 
 
 class Demo:
-    """While entered, the daemon runs in a thread, and signals stop it."""
+    """While entered, the daemon runs in a thread."""
 
-    def __init__(self, folder: Path, hours: int) -> None:
+    def __init__(self, folder: Path, hours: int, clock: Callable[[], float] = time.time) -> None:
         self.config_path = folder.absolute() / "station.toml"
         _claim(self.config_path)
-        self._daemon = Daemon(self.config_path)
-        self.config = self._daemon.health.config
-        self._first = self._fed_until = time.time() // HOUR * HOUR - hours * HOUR
+        self._clock = clock
+        self.daemon = Daemon(self.config_path, clock)
+        self.config = self.daemon.health.config
+        self._first = self._fed_until = self._clock() // HOUR * HOUR - hours * HOUR
         self._caught_up = threading.Event()
         self._thread = ThreadPoolExecutor(1)
 
     def __enter__(self) -> Self:
         self._feed()
-        self._daemon.handle_signals()
-        self._running = self._thread.submit(self._daemon.run, self._caught_up.set)
+        self._running = self._thread.submit(self.daemon.run, self._caught_up.set)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._daemon.stop()
+        self.daemon.stop()
         self._thread.shutdown()
         self._running.result()
-
-    @property
-    def url(self) -> str:
-        """The status page."""
-        return self._daemon.url
 
     def catch_up(self, progress: Progress) -> Overview | None:
         """Return the station's condition once nothing is queued; None if it was stopped before."""
@@ -54,11 +50,11 @@ class Demo:
         while not self._caught_up.wait(0.5):
             if self._running.done():
                 return None
-            if self._daemon.health.ready:
-                left = take_overview(self.config, time.time()).queued_periods
+            if self.daemon.health.ready:
+                left = take_overview(self.config, self._clock()).queued_periods
                 total = max(total, left)
                 progress(total - left, total)
-        return take_overview(self.config, time.time())
+        return take_overview(self.config, self._clock())
 
     def keep_feeding(self) -> None:
         """Write each file when the simulated instruments would, until the daemon stops."""
@@ -72,7 +68,7 @@ class Demo:
         return [full for path in paths if (full := self.config.paths.products / path).exists()]
 
     def _feed(self) -> None:
-        now = time.time()
+        now = self._clock()
         write_files(demo_files(self._fed_until, now), self.config.paths.inbox[0])
         self._fed_until = now
 

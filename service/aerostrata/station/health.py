@@ -1,6 +1,7 @@
 """What the build loop tells the web server's threads about itself."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from aerostrata.config import Config
@@ -13,6 +14,8 @@ class Health:
 
     config: Config
     workers: tuple[Workers, ...]
+    #: Gives the POSIX time.
+    clock: Callable[[], float] = time.time
     #: The first scan is done.
     ready: bool = False
     #: Monotonic time at which the loop last came round.

@@ -238,7 +238,7 @@ def _calibration_age(context: Context, line: Line) -> float:
         for sample in hour.samples
         if sample.elastic_id == line.elastic.scale_id and sample.constant[0] > 0
     )
-    return min(ages, default=np.nan)
+    return float(min(ages, default=np.nan))
 
 
 def _sources(found: list[_Retrieved]) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -73,7 +72,7 @@ _Sample = tuple[str, tuple[object, ...], float | None]
 
 def exposition(health: Health, overview: Overview) -> bytes:
     """Return all metrics in Prometheus' text format."""
-    now = time.time()
+    now = health.clock()
     samples = [*_service(health), *_ledger(overview, now), *_atmosphere(overview, now)]
     return generate_latest(_Snapshot(health.config.station.id, samples))
 

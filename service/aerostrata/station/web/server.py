@@ -5,7 +5,6 @@ import socket
 import socketserver
 import sqlite3
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
@@ -63,7 +62,7 @@ def serving(health: Health) -> Iterator[str]:
 
 
 def _respond(health: Health, target: str) -> _Response:
-    url, config, now = urlsplit(target), health.config, time.time()
+    url, config, now = urlsplit(target), health.config, health.clock()
     if url.path == "/healthz":
         fault = health.fault()
         return _Response(f"{fault or 'ok'}\n", status=HTTPStatus(503 if fault else 200))
