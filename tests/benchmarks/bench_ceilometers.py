@@ -15,7 +15,7 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 
-from tests.benchmarks.measure import DATA, PEER_PYTHON, command_cost, stage_seconds
+from tests.benchmarks.measure import DATA, PEER_PYTHON, command_mib, command_seconds, stage_seconds
 from tests.station.rig import COMMAND
 
 # The calls and arguments of aprofiles' own workflow, with its quicker cloud method.
@@ -79,13 +79,13 @@ def compare(path, settings, peer_name, peer_code):
         "computing to written products": stages.total(),
     }
 
-    def whole():
+    def whole(measure):
         out = Path(tempfile.mkdtemp(dir=path.parent))
-        cost = command_cost(COMMAND, "process", path, "--out", out, "--config", config)
+        cost = measure(COMMAND, "process", path, "--out", out, "--config", config)
         shutil.rmtree(out)
         return cost
 
-    seconds, memory = min(whole() for _ in range(3))
+    seconds, memory = min(whole(command_seconds) for _ in range(3)), whole(command_mib)
     ours |= {"whole command": seconds, "memory, MiB": memory}
     theirs = {}
     if PEER_PYTHON:
@@ -93,8 +93,9 @@ def compare(path, settings, peer_name, peer_code):
             [PEER_PYTHON, "-c", peer_code + WARM, path], capture_output=True, check=True
         )
         theirs = dict.fromkeys(ours, float(warm.stdout.split()[-1]))
-        costs = [command_cost(PEER_PYTHON, "-c", peer_code + ONCE, path) for _ in range(3)]
-        theirs["whole command"], theirs["memory, MiB"] = min(costs)
+        once = (PEER_PYTHON, "-c", peer_code + ONCE, path)
+        theirs["whole command"] = min(command_seconds(*once) for _ in range(3))
+        theirs["memory, MiB"] = command_mib(*once)
     for name, figure in ours.items():
         peer = (
             f"; {peer_name} {theirs[name]:.2f}, ratio {theirs[name] / figure:.1f}" if theirs else ""

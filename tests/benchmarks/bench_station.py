@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.benchmarks.measure import DATA, Timing, command_cost, stage_seconds
+from tests.benchmarks.measure import DATA, Timing, command_seconds, stage_seconds
 
 # isort: split
 from aerostrata.simulate.demo import STATION_TOML, demo_files
@@ -48,7 +48,7 @@ def manaus(folder):
         print(f"  a late file is in its product after {time.monotonic() - began:.1f} s")
         assert not [line for line in daemon.log() if line["level"] != "info"]
     for arguments in (["--help"], ["status", rig.path]):
-        seconds = min(command_cost(COMMAND, *arguments)[0] for _ in range(5))
+        seconds = min(command_seconds(COMMAND, *arguments) for _ in range(5))
         print(f"aerostrata {arguments[0]}: {seconds:.2f} s")
 
 

@@ -8,7 +8,6 @@ import time
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
-from unittest import mock
 
 # Before numpy is loaded, and inherited by the peers.
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
@@ -47,32 +46,34 @@ class Timing:
             self.seconds[name] += time.process_time() - began
         return replies
 
-    def close(self):
-        pass
-
 
 def stage_seconds(paths, config_path):
     """Process files here, and return CPU seconds by stage. `ledger` is all the rest."""
     timing, config = Timing(), load_config(config_path)
-    with (
-        tempfile.TemporaryDirectory() as out,
-        mock.patch.object(oneshot, "Workers", return_value=timing),
-    ):
+    with tempfile.TemporaryDirectory() as out:
         began = time.process_time()
-        summary = oneshot.process(paths, config.having(paths={"products": Path(out)}))
+        summary = oneshot.process(
+            paths, config.having(paths={"products": Path(out)}), executor=timing
+        )
         timing.seconds["ledger"] += time.process_time() - began - timing.seconds.total()
     assert summary.products
     assert not summary.troubles, summary.troubles
     return timing.seconds
 
 
-def command_cost(*arguments):
-    """Run a command. Return its wall-clock seconds, and the peak MiB of all its processes."""
-    began, peak = time.monotonic(), 0
-    process = psutil.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+def command_seconds(*arguments):
+    """Run a command, and return its wall-clock time."""
+    began = time.monotonic()
+    subprocess.run(arguments, capture_output=True, check=True)
+    return time.monotonic() - began
+
+
+def command_mib(*arguments):
+    """Run a command, and return the peak memory of all its processes together."""
+    process, peak = psutil.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
     while process.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children()]))
         time.sleep(0.01)
     assert process.returncode == 0, arguments
-    return time.monotonic() - began, peak / 2**20
+    return peak / 2**20

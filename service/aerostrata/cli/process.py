@@ -26,6 +26,13 @@ def process(
 ) -> None:
     """Make products from files, once."""
     import logging
+    from contextlib import closing
+
+    from aerostrata.station.workers import Workers
+
+    # Starting takes the workers as long as the imports below take us.
+    pool = Workers(workers, timeout_s=0)
+    pool.start("aerostrata.station.jobs.read")
 
     from aerostrata.cli.console import describe_trouble, progress_bar, say
     from aerostrata.config import load_config, parse_config
@@ -41,8 +48,9 @@ def process(
         raise UsageError(f"the running station publishes to {out}; put the files in its inbox")
     drawing = {} if pictures is None else {"quicklooks": pictures}
     station = station.having(paths={"products": out.resolve()}, products=drawing)
-    with progress_bar("Processing") as progress:
-        summary = oneshot.process(paths, station, progress, workers=workers)
+    pool.timeout_s = station.service.task_timeout_seconds
+    with closing(pool), progress_bar("Processing") as progress:
+        summary = oneshot.process(paths, station, progress, executor=pool)
 
     notes = [f"note: {file.path}: {file.message}" for file in summary.read if file.message]
     refusals = [f"rejected: {file.path}: {file.message}" for file in summary.rejected]

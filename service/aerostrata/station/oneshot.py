@@ -44,16 +44,19 @@ def process(
     config: Config,
     progress: Progress = lambda _done, _total: None,
     *,
-    workers: int = 1,
+    executor: Executor | None = None,
     ledger_folder: Path | None = None,
 ) -> Summary:
     """Make products in `config.paths.products` from files and folders.
 
     Calibrations and models come from `config.paths.state`, which is not written to. The ledger is
-    kept only if `ledger_folder` is given. Workers are spawned, so a calling script needs the usual
+    kept only if `ledger_folder` is given. Without an `executor` a worker is spawned, so a calling
+    script needs the usual
     `if __name__ == "__main__"` guard.
     """
-    with taken_in(paths, config, progress, workers=workers, ledger_folder=ledger_folder) as builder:
+    with taken_in(
+        paths, config, progress, executor=executor, ledger_folder=ledger_folder
+    ) as builder:
         _inherit_overlapping(builder)
         builder.drain(progress)
         return _summary(builder.config, builder.ledger)
@@ -65,7 +68,7 @@ def taken_in(
     config: Config,
     progress: Progress,
     *,
-    workers: int = 1,
+    executor: Executor | None = None,
     ledger_folder: Path | None = None,
 ) -> Iterator[Builder]:
     """Yield a builder that has read the files, and whose config has the station as they give it."""
@@ -82,8 +85,9 @@ def taken_in(
     with (
         tempfile.TemporaryDirectory(prefix="aerostrata-") as scratch,
         closing(Ledger.open(ledger_folder or Path(scratch), write=True)) as ledger,
-        closing(Workers(workers, config.service.task_timeout_seconds)) as executor,
+        closing(Workers(1, config.service.task_timeout_seconds)) as own,
     ):
+        executor = executor or own
         # Nobody else reads this ledger, and a crash makes it worthless anyway.
         ledger.db.executescript("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")
         Inbox(config, ledger).scan(everything=True)

@@ -5,8 +5,6 @@ import math
 import shutil
 import time
 from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
 
 import structlog
 
@@ -26,50 +24,13 @@ from aerostrata.station.ledger import Ledger
 from aerostrata.station.ledger.products import Published
 from aerostrata.station.ledger.queue import Task
 from aerostrata.station.ledger.results import Outcome, Stamp
+from aerostrata.station.orders import Draft, Order
 from aerostrata.station.workers import Call, Executor
 from aerostrata.times import DAY, iso
 
 _INHERIT = "aerostrata.station.jobs.publish:inherit"
 
-#: A stage's name, period, grid and encoded result.
-Memory = list[tuple[str, int, str, bytes]]
-
 log = structlog.get_logger()
-
-
-class Order(NamedTuple):
-    """What a product needs besides its stages' results."""
-
-    kind: str
-    path: Path
-    status: str
-    #: The last revision that the ledger knows of.
-    revision: int
-    #: Why each absent stage is absent.
-    missing: dict[str, str]
-    #: Global attributes on how it was made, a change in which is no reason for a new revision.
-    provenance: dict[str, str]
-    memory: Memory
-
-
-class Draft(NamedTuple):
-    """A product's revision, and its bytes unless the published file is already right."""
-
-    revision: int
-    summary: str
-    data: bytes | None
-
-
-class Inheritance(NamedTuple):
-    """What a product file knows of its own making."""
-
-    revision: int
-    status: str
-    published_at: float
-    summary: str
-    input_records: str
-    settings: str
-    memory: Memory
 
 
 def order_for(ledger: Ledger, config: Config, task: Task, stamp: Stamp, now: float) -> Order | None:

@@ -13,6 +13,8 @@ import traceback
 import warnings
 from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -93,6 +95,11 @@ class Workers:
         """The living workers."""
         return [process.pid for process in list(self._processes.values()) if process.pid]
 
+    def start(self, *modules: str) -> None:
+        """Start all workers now, to import these modules while the caller gets ready."""
+        while len(self._processes) < self.size:
+            self._spawn(*modules)
+
     def map(self, calls: Sequence[Call]) -> list[Reply]:
         """Run calls, and return their replies in the same order."""
         replies: dict[int, Reply] = {}
@@ -130,10 +137,17 @@ class Workers:
                 self._retire(pipe, "crash")
             else:
                 return pipe
+        pipe = self._spawn()
+        # One that dies at once is met as any other dead worker: when its reply is read.
+        with suppress(OSError):
+            pipe.send(call)
+        return pipe
+
+    def _spawn(self, *modules: str) -> Connection:
         # Spawned, since a fork would inherit the parent's threads and its open ledger.
         spawner = multiprocessing.get_context("spawn")
         ours, theirs = spawner.Pipe()
-        process = spawner.Process(target=_serve, args=(theirs, call, *self._wear), daemon=True)
+        process = spawner.Process(target=_serve, args=(theirs, modules, *self._wear), daemon=True)
         process.start()
         theirs.close()
         self._processes[ours] = process
@@ -166,18 +180,19 @@ def resident_bytes(pid: int) -> int:
         return 0
 
 
-def _serve(pipe: Connection, call: Call, max_calls: int, max_memory_mb: float) -> None:
+def _serve(pipe: Connection, modules: Sequence[str], max_calls: int, max_memory_mb: float) -> None:
     # The parent decides when to stop, also where a signal goes to the whole process group.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     # The matrices are small: threads would only spin.
     for library in ("OPENBLAS", "OMP", "MKL"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
+    for module in modules:
+        import_module(module)
     try:
         for count in range(1, max_calls + 1):
-            reply = execute(call)
+            reply = execute(pipe.recv())
             swollen = resident_bytes(os.getpid()) > max_memory_mb * 2**20
             pipe.send((reply, swollen or count == max_calls))
-            call = pipe.recv()
     except (EOFError, OSError):
         return

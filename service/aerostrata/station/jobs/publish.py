@@ -13,7 +13,7 @@ from aerostrata.products.summary import summarise
 from aerostrata.records import decode, encode
 from aerostrata.station.inputs import Inputs
 from aerostrata.station.jobs.compute import context_of
-from aerostrata.station.publisher import Draft, Inheritance, Order
+from aerostrata.station.orders import Draft, Inheritance, Order
 
 
 def make_product(order: Order, inputs: Inputs) -> Draft:
