@@ -15,6 +15,11 @@ from aerostrata.arrays import Floats
 from aerostrata.model_store import CARD, run_network
 
 
+def as_tensor(values: Floats) -> torch.Tensor:
+    """Return an array in the single precision in which networks are trained and exported."""
+    return torch.tensor(values, dtype=torch.float32)
+
+
 def to_onnx(
     network: torch.nn.Module,
     examples: Mapping[str, Floats],
@@ -28,7 +33,7 @@ def to_onnx(
     and output is the batch, and may have any length in service.
     """
     network.eval()
-    tensors = [torch.tensor(value, dtype=torch.float32) for value in examples.values()]
+    tensors = [as_tensor(value) for value in examples.values()]
     buffer: Any = io.BytesIO()
     with warnings.catch_warnings():
         # Tracing warns of batch sizes; the check below runs on another size than was traced.

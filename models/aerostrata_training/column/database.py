@@ -24,6 +24,7 @@ from aerostrata.retrieval.column.components import (
     USUAL_SIZES,
     Component,
 )
+from aerostrata.retrieval.column.composition import shares_of
 from aerostrata.retrieval.column.emulator import (
     INVERSION_NM,
     LIDAR_NM,
@@ -160,8 +161,7 @@ def paper_cases(count: int, levels: int, rng: np.random.Generator) -> tuple[Floa
 
 def random_shares(count: int, rng: np.random.Generator) -> Floats:
     """Return (case, component) shares as the paper draws them: at random, then summing to one."""
-    amounts = rng.uniform(size=(count, len(COMPONENTS)))
-    return np.asarray(amounts / amounts.sum(1, keepdims=True))
+    return shares_of(rng.uniform(size=(count, len(COMPONENTS))))
 
 
 def paper_inputs(database: Database, number_shares: Floats) -> Floats:

@@ -26,7 +26,7 @@ from aerostrata_training.column.networks import (
     Perceptron,
     particle_features,
 )
-from aerostrata_training.export import to_onnx, write_model
+from aerostrata_training.export import as_tensor, to_onnx, write_model
 
 Progress = Callable[[int, int], None]
 _CHECK_EVERY = 250
@@ -80,8 +80,8 @@ def _train_particles(
     cases = database.covering_cases(validation.stop, recipe.humidity_levels, rng)
     known = database.compute(*cases, NODES_NM)
     inputs = particle_inputs(*cases)
-    features = particle_features(_tensor(inputs))
-    targets = _tensor(known.emulator_targets()).transpose(0, 1)
+    features = particle_features(as_tensor(inputs))
+    targets = as_tensor(known.emulator_targets()).transpose(0, 1)
     network = Perceptron(features[:, training], targets[:, training], (40, 40), smooth=True)
     _fit(network, features, targets, recipe, tick, batch=128, rate=1e-2)
     exported = _exported(ParticleEmulator(network), inputs)
@@ -102,7 +102,7 @@ def _train_paper(
     inputs = database.paper_inputs(known, shares)
     volume = shares * known.particle_volume
     spectra = known.spectrum(volume, NODES_NM)
-    features, targets = _tensor(inputs)[None], _tensor(spectra)[None]
+    features, targets = as_tensor(inputs)[None], as_tensor(spectra)[None]
     network = Perceptron(features[:, training], targets[:, training], (32, 32), smooth=False)
     _fit(network, features, targets, recipe, tick, batch=64, rate=1e-3)
     exported = _exported(PaperEmulator(network), inputs)
@@ -152,10 +152,6 @@ def _fit(
 def _split(count: int) -> tuple[slice, slice, slice]:
     first, second = round(0.7 * count), round(0.85 * count)
     return slice(0, first), slice(first, second), slice(second, count)
-
-
-def _tensor(array: Floats) -> Tensor:
-    return torch.tensor(array, dtype=torch.float32)
 
 
 def _exported(emulator: torch.nn.Module, inputs: Floats) -> bytes:

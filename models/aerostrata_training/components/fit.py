@@ -10,6 +10,7 @@ from torch import Tensor
 from aerostrata.arrays import Floats, Ints
 from aerostrata.retrieval.components.features import WINDOW_HOURS
 from aerostrata_training.components.network import Ensemble, Hyperparameters, Network
+from aerostrata_training.export import as_tensor
 
 _BATCH = 128
 
@@ -36,7 +37,7 @@ class Examples:
 def fit(examples: Examples, settings: Hyperparameters, *, seeds: range) -> Ensemble:
     """Return the ensemble of one network for each seed."""
     torch.set_num_threads(1)
-    windows, extinction, mass = (_tensor(value) for value in vars(examples).values())
+    windows, extinction, mass = (as_tensor(value) for value in vars(examples).values())
     measured = ~mass.isnan()
     # The offsets give a component that these hours lack a finite yield.
     mean_mass = (mass.nansum(dim=0) + 1e-3) / (measured.sum(dim=0) + 1e-3)
@@ -49,7 +50,7 @@ def fit(examples: Examples, settings: Hyperparameters, *, seeds: range) -> Ensem
 def predicted(ensemble: Ensemble, examples: Examples) -> Floats:
     """Return (example, component) in ug m-3."""
     with torch.no_grad():
-        yields = ensemble(_tensor(examples.windows)).numpy()
+        yields = ensemble(as_tensor(examples.windows)).numpy()
     return np.asarray(yields * examples.extinction[:, None])
 
 
@@ -89,7 +90,3 @@ def _deviance(mass: Tensor, target: Tensor) -> Tensor:
     """Tweedie's, of power 1.5: unbiased for the mean, yet not ruled by the few worst episodes."""
     root = mass.sqrt()
     return ((root + target.nan_to_num() / root) * ~target.isnan()).mean()
-
-
-def _tensor(values: Floats) -> Tensor:
-    return torch.tensor(values, dtype=torch.float32)

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from aerostrata.arrays import Floats
 from aerostrata.physics.polarized.emulator import PATH_OUTPUTS
+from aerostrata_training.export import as_tensor
 
 _HIDDEN = (160, 160, 160)
 _BATCH = 512
@@ -69,7 +70,7 @@ def fit(
     weight[:, :PATH_OUTPUTS] *= np.tile(
         [1, _POLARIZED_WEIGHT, _POLARIZED_WEIGHT], PATH_OUTPUTS // 3
     )
-    x, y, w = (torch.tensor(array, dtype=torch.float32) for array in (inputs, outputs, weight))
+    x, y, w = map(as_tensor, (inputs, outputs, weight))
     network = DiffuseNetwork(x, y)
     matrices = [p for p in network.parameters() if p.ndim == 2]
     optimizers = [

@@ -33,7 +33,7 @@ def hydrostatic_pressure(
     """Return pressure (Pa) on ascending heights, from temperature and one known pressure."""
     layer_temperature = (temperature_k[1:] + temperature_k[:-1]) / 2
     drop = GRAVITY * np.diff(height_m) / (DRY_AIR_CONSTANT * layer_temperature)
-    depth = np.concatenate([[0.0], np.cumsum(drop)])
+    depth = np.cumulative_sum(drop, include_initial=True)
     return np.asarray(
         known_pressure_pa * np.exp(np.interp(known_height_m, height_m, depth) - depth)
     )

@@ -86,12 +86,12 @@ class Dual:
 
     def logistic(self) -> "Dual":
         """Return 1 / (1 + exp(-x))."""
-        value = (1 + np.tanh(self.value / 2)) / 2
+        value = _logistic(self.value)
         return self._mapped(value, value * (1 - value))
 
     def softplus(self) -> "Dual":
         """Return ln(1 + exp(x)): max(x, 0) with its corner rounded."""
-        return self._mapped(np.logaddexp(0, self.value), (1 + np.tanh(self.value / 2)) / 2)
+        return self._mapped(np.logaddexp(0, self.value), _logistic(self.value))
 
     def sum(self, axis: int) -> "Dual":
         """Return the sum along an axis."""
@@ -124,6 +124,11 @@ class Dual:
 
     def _mapped(self, value: Floats, derivative: Floats | float) -> "Dual":
         return Dual(value, self.slope * np.asarray(derivative)[..., None])
+
+
+def _logistic(value: Floats) -> Floats:
+    # Unlike the exponential, tanh cannot overflow.
+    return np.asarray((1 + np.tanh(value / 2)) / 2)
 
 
 def concatenate(parts: Sequence[Dual], axis: int) -> Dual:

@@ -39,6 +39,6 @@ def hypsometric_altitude(
     nodes = np.sort(np.append(depth, 0.0))
     scale_height = DRY_AIR_CONSTANT * np.interp(nodes, depth, temperature_k) / GRAVITY
     thickness = np.diff(nodes) * (scale_height[1:] + scale_height[:-1]) / 2
-    rise = np.concatenate([[0.0], np.cumsum(thickness)])
+    rise = np.cumulative_sum(thickness, include_initial=True)
     above_known = np.interp(depth, nodes, rise) - np.interp(0.0, nodes, rise)
     return geometric_altitude(above_known + geopotential_height(known_altitude_m))

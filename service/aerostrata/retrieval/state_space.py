@@ -25,14 +25,31 @@ class Block(Protocol):
     def free(self) -> int:
         """The number of states."""
 
-    def encode(self, values: Floats) -> Floats:
-        """Return the states of values."""
-
     def decode(self, states: Floats) -> Floats:
         """Return the values of states."""
 
-    def slope(self, values: Floats) -> Floats:
+    def slope(self, values: Floats, /) -> Floats:
         """Return (..., size, free): the derivative of values by states."""
+
+
+@dataclass(frozen=True)
+class Unbounded:
+    """States that are their own values, for a forward model that keeps them in range itself."""
+
+    size: int
+
+    @property
+    def free(self) -> int:
+        """The number of states."""
+        return self.size
+
+    def decode(self, states: Floats) -> Floats:
+        """Return the values of states."""
+        return states
+
+    def slope(self, _values: Floats, /) -> Floats:
+        """Return (size, free): the derivative of values by states."""
+        return np.eye(self.size)
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ QUARTZ = Material(
 )
 # fmt: on
 
-#: The span in which every index is known.
+#: The span that the emulator has learnt. Every index is known throughout it.
 WAVELENGTH_RANGE_NM = (335.0, 1650.0)
 SPECIES = (
     *("black_carbon", "brown_carbon", "inorganic_salt", "fine_water"),

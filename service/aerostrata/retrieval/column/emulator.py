@@ -19,9 +19,8 @@ INVERSION_NM = np.array([440.0, 675.0, 870.0, 1020.0])
 PAPER_NM = np.array([440.0, 500.0, 550.0, 675.0, 870.0, 1020.0, 1558.0, 2192.0])
 LIDAR_NM = np.array([355.0, 532.0, 910.0, 1064.0])
 
-# The outputs: logarithms of quantities per um3 of dry particles. The last two are the wet volume,
-# and that volume over the effective radius.
-EXTINCTION = slice(0, 41)
+# The outputs: logarithms of quantities per um3 of dry particles. Extinction at the nodes comes
+# first. The last two are the wet volume, and that volume over the effective radius.
 SCATTERING = slice(41, 45)
 FORWARD_SCATTERING = slice(45, 49)
 BACKSCATTER = slice(49, 53)

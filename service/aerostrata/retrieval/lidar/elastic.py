@@ -45,7 +45,7 @@ def fernald(
     reduced = beam.ratio[span] * weight
     spent = 2 * lidar_ratio * integral(layering[span] * reduced, beam.path_m)
     if isinstance(anchor, Reference):
-        clean = slice(anchor.levels.start - span.start, anchor.levels.stop - span.start)
+        clean = anchor.levels_within(span)
         implied = scale * reduced[:, clean] / molecular[clean] + spent[:, clean]
         remaining = (implied @ anchor.weights)[:, None] - spent
         # Going upward would feed every error back, so from the reference on air is transparent.
@@ -81,12 +81,9 @@ def elastic_optics(
     `aloft_factor` multiplies the lidar ratio of the levels that `share_aloft` counts.
     """
     forward = isinstance(anchor, Estimate)
-    error = (
-        anchor.uncertainty / anchor.value if isinstance(anchor, Estimate) else anchor.uncertainty
-    )
     ratio, spread = lidar_ratio.value, lidar_ratio.uncertainty
     ratios = np.array([[ratio], [ratio + spread], [max(ratio - spread, 1)], [ratio], [ratio]])
-    scales = np.exp(error * np.array([[0], [0], [0], [-1], [1]]))
+    scales = np.exp(_relative_uncertainty(anchor) * np.array([[0], [0], [0], [-1], [1]]))
     layering = 1 + (aloft_factor - 1) * share_aloft(beam.height_m)
     cases, noises = fernald(beam, span, anchor, ratios, scales, layering)
     stable = (noises < 3 * noises[0]).all(axis=0) | (
@@ -154,7 +151,7 @@ def lidar_ratio_from_aod(
     blind = backscatter[:, : beam.levels(90)].mean(axis=1) * span.start
     column = ratios * beam.step_m
     modelled = column * (backscatter.sum(axis=1) + blind)
-    calibration = anchor.uncertainty / (anchor.value if isinstance(anchor, Estimate) else 1)
+    calibration = _relative_uncertainty(anchor)
     total = backscatter.sum(axis=1) + beam.molecular_backscatter[span].sum()
     variance = aod.uncertainty**2 + column**2 * (
         (0.3 * blind) ** 2 + (noise**2).sum(axis=1) + (0.5 * calibration * total) ** 2
@@ -166,3 +163,7 @@ def lidar_ratio_from_aod(
     mean = float(np.average(ratios, weights=weight))
     spread = np.sqrt(np.average((ratios - mean) ** 2, weights=weight))
     return Estimate(mean, float(np.hypot(spread, 0.05 * mean)))
+
+
+def _relative_uncertainty(anchor: Reference | Estimate) -> float:
+    return anchor.uncertainty / anchor.value if isinstance(anchor, Estimate) else anchor.uncertainty

@@ -107,7 +107,10 @@ def _far_levels(values: Floats) -> slice:
 
 
 def row_medians(rows: Floats) -> Floats:
-    """Return each row's median of finite values. It is many times faster than `np.nanmedian`."""
+    """Return each row's median without NaN; of two middle values, the upper one.
+
+    It is many times faster than `np.nanmedian`.
+    """
     ordered = np.sort(rows, axis=1)
     middle = np.isfinite(ordered).sum(axis=1) // 2
     return np.asarray(ordered[np.arange(len(rows)), middle])

@@ -235,7 +235,7 @@ def _channel_ratio(
 ) -> Estimate:
     if isinstance(anchor, Estimate):
         return anchor
-    clean = slice(anchor.levels.start - span.start, anchor.levels.stop - span.start)
+    clean = anchor.levels_within(span)
     value = float((elastic.ratio[span] * gain)[clean] @ anchor.weights)
     return Estimate(value, value * anchor.uncertainty)
 

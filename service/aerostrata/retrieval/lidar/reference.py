@@ -26,6 +26,10 @@ class Reference:
     #: Relative: noise, misfit, and particles that the test cannot see.
     uncertainty: float
 
+    def levels_within(self, span: slice) -> slice:
+        """Return the clean levels, counted from the start of a span that holds them."""
+        return slice(self.levels.start - span.start, self.levels.stop - span.start)
+
 
 def find_reference(
     beam: Beam,
@@ -126,9 +130,10 @@ def _confirmed_above(y: Floats, weights: Floats, fits: Floats, depth: int) -> Bo
 
 
 def _window_fits(y: Floats, weights: Floats, width: int) -> Floats:
-    """Fit a line to every window. Rows: start, stop, mean, change across it, each with its error.
+    """Fit a line to every window.
 
-    The last row is the reduced chi-square of the fit.
+    Rows: start, stop, the mean and its error, the change across the window and its error, and the
+    reduced chi-square.
     """
     x = np.arange(len(y), dtype=np.float64)
     # Summed from the top, where weights are least, so that rounding does not swamp them.

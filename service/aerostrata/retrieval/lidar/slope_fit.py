@@ -38,8 +38,7 @@ class SlopeFit:
 
     def spread(self) -> Floats:
         """Return the lidar ratio's standard deviation at each level."""
-        covariance = self.knot_errors @ self.knot_errors.T
-        return np.asarray(np.sqrt(((self.tents @ covariance) * self.tents).sum(axis=1)))
+        return _deviation(self.tents, self.knot_errors)
 
     def spread_of_mean(self, weights: Floats) -> float:
         """Return the standard deviation of a weighted sum of the lidar ratio."""
@@ -103,11 +102,12 @@ class SlopeProblem:
     def solve(self, log_signal: Floats, noise: Floats, paths: Floats) -> SlopeFit:
         """Fit a signal, given each level's two-way optical depth per unit of lidar ratio."""
         knots = self.tents.shape[1]
+        tail = slice(knots + 1, knots + 1 + len(_TAIL_POWERS))
         design = np.vstack([integral(self.tents.T * -paths, 1), self.nuisances.T]).T
         state = np.zeros(design.shape[1])
         state[:knots], state[knots] = self.prior.value, log_signal[0]
         # Overlap can only lose light.
-        state[knots + 1 : knots + 1 + len(_TAIL_POWERS)] = 0.5
+        state[tail] = 0.5
         # No detector follows the lidar equation to better than a part in a thousand.
         weight = 1 / np.hypot(noise, 1e-3)
         residual, weighted = (log_signal - design @ state) * weight, design * weight[:, None]
@@ -115,18 +115,20 @@ class SlopeProblem:
         step = root @ (root.T @ (weighted.T @ residual))
         state += step
         root *= np.sqrt(max(1.0, float(np.mean((residual - weighted @ step) ** 2))))
-        tail = slice(knots + 1, knots + 1 + len(_TAIL_POWERS))
         return SlopeFit(
             lidar_ratio=self.tents @ state[:knots],
             tents=self.tents,
             knot_errors=root[:knots],
             log_signal=design @ state,
             log_overlap=design[:, tail] @ state[tail],
-            log_overlap_error=np.sqrt(
-                ((design[:, tail] @ (root[tail] @ root[tail].T)) * design[:, tail]).sum(axis=1)
-            ),
+            log_overlap_error=_deviation(design[:, tail], root[tail]),
             log_density=design[:, tail.stop :] @ state[tail.stop :],
         )
+
+
+def _deviation(design: Floats, root: Floats) -> Floats:
+    """Return the standard deviation of `design @ state`, given a root of the state's covariance."""
+    return np.asarray(np.sqrt(((design @ (root @ root.T)) * design).sum(axis=1)))
 
 
 def _nodes(length_m: float, spacing_m: float) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aerostrata.arrays import Floats
-from aerostrata.retrieval.mass.estimate import Estimate, with_added, with_total
+from aerostrata.retrieval.mass.estimate import Estimate, with_added, with_total_in_quadrature
 from aerostrata.retrieval.mass.tracker import GAIN_SPREAD, Correction
 
 # However well the ground is known, the conversion aloft keeps this share of its prior uncertainty.
@@ -37,7 +37,7 @@ def corrected(estimate: Estimate, correction: Correction, ground: Floats, reach:
     left = np.clip(correction.gain_uncertainty / GAIN_SPREAD, _UNTRACKED_SHARE, 1)
     coefficients = gained.terms["coefficients"][..., :3] * (1 + attached * (left - 1))
     gained = Estimate(
-        gained.parts, gained.terms | {"coefficients": np.sqrt(with_total(coefficients**2))}
+        gained.parts, gained.terms | {"coefficients": with_total_in_quadrature(coefficients)}
     )
     if np.isnan(correction.surface):
         return gained

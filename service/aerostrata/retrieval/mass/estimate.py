@@ -43,6 +43,11 @@ def with_total(parts: Floats) -> Floats:
     return np.concatenate([parts, parts.sum(-1, keepdims=True)], -1)
 
 
+def with_total_in_quadrature(deviations: Floats) -> Floats:
+    """Return (..., 4) from the (..., 3) standard deviations of independent parts."""
+    return np.sqrt(with_total(deviations**2))
+
+
 def with_added(parts: Floats, mass: Floats | float) -> Floats:
     """Return the parts with a mass shared among them in proportion; pollution, in clean air."""
     total = parts.sum(-1, keepdims=True)

@@ -12,7 +12,12 @@ import numpy as np
 
 from aerostrata.arrays import Bools, Floats, Ints
 from aerostrata.retrieval.mass.conversion import QUANTITIES
-from aerostrata.retrieval.mass.estimate import Estimate, with_added, with_total
+from aerostrata.retrieval.mass.estimate import (
+    Estimate,
+    with_added,
+    with_total,
+    with_total_in_quadrature,
+)
 from aerostrata.times import DAY
 
 NAMES = ("A", "B", "C", "local")
@@ -172,7 +177,7 @@ def apply(model: FittedModel, physical: Estimate, quantities: Floats) -> Estimat
         moved.parts,
         moved.terms
         | {
-            "coefficients": np.sqrt(with_total(coefficients**2)),
+            "coefficients": with_total_in_quadrature(coefficients),
             "residual": np.maximum(residual, moved.terms["residual"]),
         },
     )

@@ -107,8 +107,8 @@ def _gains(pairs: Pairs) -> tuple[Floats, Floats]:
     unmixed = _UNMIXED_SPREAD * (blocks % 2) * (level + 10)
     passing = (uncertainty**2 + unmixed**2) / np.minimum(count, 6) + _NOISE**2 / count
     drift = (_DAY_TO_DAY * level) ** 2 * (1 + blocks // 2 / 4)
-    readings = (lidar * GAIN_SPREAD**2) @ lidar.T + _outer(unmixed) + _NOISE**2
     links = lidar * GAIN_SPREAD**2
+    readings = links @ lidar.T + _outer(unmixed) + _NOISE**2
     weights = np.linalg.solve(readings + np.diag(passing + drift), links)
     gain = 1 + (monitor - lidar.sum(-1)) @ weights
     return np.clip(gain, *_GAIN_LIMITS), np.diag(GAIN_SPREAD**2) - links.T @ weights

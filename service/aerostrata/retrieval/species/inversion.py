@@ -11,7 +11,7 @@ from aerostrata.retrieval.species.first_guess import cold_starts
 from aerostrata.retrieval.species.inputs import Case, Physics
 from aerostrata.retrieval.species.operators import Lidar, Operator, Photometer, Polarimeter
 from aerostrata.retrieval.species.state import State
-from aerostrata.retrieval.state_space import StateSpace
+from aerostrata.retrieval.state_space import StateSpace, Unbounded
 
 # Measurements are fitted in logarithms, which turn linear within this many errors of zero.
 _LINEAR_WITHIN = 5.0
@@ -37,26 +37,6 @@ class Fit:
     information: Floats
     iterations: int
     converged: bool
-
-
-@dataclass(frozen=True)
-class _Unbounded:
-    """States that `State` itself turns into physical values."""
-
-    size: int
-
-    @property
-    def free(self) -> int:
-        return self.size
-
-    def decode(self, states: Floats) -> Floats:
-        return states
-
-    def encode(self, values: Floats) -> Floats:
-        return values
-
-    def slope(self, _values: Floats, /) -> Floats:
-        return np.eye(self.size)
 
 
 def invert(case: Case, physics: Physics, *, max_iterations: int = 80) -> Fit:
@@ -124,7 +104,7 @@ def _problem(layout: State, operators: dict[str, Operator], starts: Floats) -> P
     variance = np.tile(error**2 / (knee**2 + observed**2), each)
     return Problem(
         forward=forward,
-        space=StateSpace([_Unbounded(len(layout.prior))]),
+        space=StateSpace([Unbounded(len(layout.prior))]),
         observed=np.tile(np.arcsinh(observed / knee), each),
         measurement_error=variance,
         model_error=0 * variance,

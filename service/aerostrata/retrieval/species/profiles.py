@@ -51,9 +51,7 @@ class Retrieved:
     quantities: dict[str, tuple[Floats, Floats]]
     #: (species, level): `SpeciesQuality` bits.
     flags: Ints
-    #: Each (profile, level): what the lidar should have measured, and the standard deviations by
-    #: which it measured more.
-    lidar_fitted: Floats
+    #: (profile, level): the standard deviations by which the lidar measured more than was fitted.
     lidar_residuals: Floats
     fit: Fit
 
@@ -65,7 +63,7 @@ class Retrieved:
 def retrieve(case: Case, physics: Physics, *, max_iterations: int = 80) -> Retrieved:
     """Return the species of one column of air."""
     fit = invert(case, physics, max_iterations=max_iterations)
-    expected, residuals = _lidar_fit(case, fit)
+    residuals = _lidar_residuals(case, fit)
     measured = np.asarray(
         np.isfinite([one.value + one.uncertainty for one in case.profiles]).any(0)
     )
@@ -96,11 +94,11 @@ def retrieve(case: Case, physics: Physics, *, max_iterations: int = 80) -> Retri
     for name, (value, error) in quantities.items():
         kept = (shown if name in PROFILES else whole) & (not failed)
         quantities[name] = np.where(kept, value, np.nan), np.where(kept, error, np.nan)
-    return Retrieved(quantities, flags, expected, residuals, fit)
+    return Retrieved(quantities, flags, residuals, fit)
 
 
-def _lidar_fit(case: Case, fit: Fit) -> tuple[Floats, Floats]:
-    """Return the fitted profiles and their residuals.
+def _lidar_residuals(case: Case, fit: Fit) -> Floats:
+    """Return (profile, level): measured less fitted, in standard deviations.
 
     Only attenuated backscatter has a constant to find. In other profiles a retrieved gain is a
     misfit like any other, so it is taken out of the fit and counted among the errors.
@@ -115,7 +113,7 @@ def _lidar_fit(case: Case, fit: Fit) -> tuple[Floats, Floats]:
             fitted[row] = (fitted[row] - shift) / np.exp(gains[row]) + shift
             error = np.hypot(error, one.calibration * one.value)
         residuals[row] = (one.value - fitted[row]) / error
-    return fitted, residuals
+    return residuals
 
 
 def _within_reach(measured: Bools, *, highest_fill_m: float = 2000.0) -> Bools:
