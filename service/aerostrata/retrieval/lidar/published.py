@@ -83,7 +83,10 @@ def average(
     # A mean of ratios is ruled by the records in which the denominator was weakest.
     value = np.where(many & is_ratio, row_medians(values.T), mean(values))
     spread = _SIGMA_PER_MAD * row_medians(np.abs(values - value).T)
-    estimated = np.where(many, spread / np.sqrt(count.clip(1)), roughness(value, step_m))
+    rough = roughness(value, step_m)
+    # A stretch too short for the usual lag would otherwise pass for free of noise.
+    rough = np.where(rough > 0, rough, roughness(value, step_m, lag_m=step_m))
+    estimated = np.where(many, spread / np.sqrt(count.clip(1)), rough)
     # Stated errors are partly systematic, so averaging is not taken to shrink them.
     stated = mean(np.where(np.isnan(values), np.nan, errors))
     return value, np.where(np.isnan(value), np.nan, np.where(np.isnan(stated), estimated, stated))
@@ -93,6 +96,7 @@ def roughness(values: Floats, step_m: float, *, lag_m: float = 150.0) -> Floats:
     """Return the noise of a profile whose file states none, from its second differences.
 
     The lag reaches past most smoothing, and a running median keeps layer edges from counting.
+    It is 0 where no stretch nearby is twice as long as the lag.
     """
     lag = levels_in(lag_m, step_m)
     bends = np.abs(shifted(values, -lag) - 2 * values + shifted(values, lag))
