@@ -182,3 +182,12 @@ def test_potenza_dust_has_the_lidar_ratio_of_dust(data):
     assert np.all((dust > 30) & (dust < 60))
     # The 532 nm file reads -1221 Mm-1 near its foot.
     assert np.all(optics.extinction[0, :, : level(5000)] > 0)
+
+
+def test_a_level_whose_stated_error_is_low_by_chance_is_flagged_with_its_neighbours():
+    # At 50 sr the errors are 14 and 8 Mm-1, on either side of the 10 that earns the flag.
+    error = np.where(HEIGHT < 3000, 2e-8, np.where(abs(HEIGHT - 4500) < 100, 1.6e-7, 2.8e-7))
+    noisy = profile("backscatter", BACKSCATTER, uncertainty=error[None])
+    weak = optics_from_profiles(context(noisy)).flags[0, 0] & Quality.LOW_SIGNAL > 0
+    assert weak[level(3100) : level(5800)].all()
+    assert not weak[: level(2900)].any()

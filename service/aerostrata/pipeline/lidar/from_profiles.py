@@ -3,12 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from aerostrata.arrays import Floats
 from aerostrata.errors import UnavailableError
 from aerostrata.flags import Quality
 from aerostrata.observations.lidar import OpticalQuantity
 from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.lidar.heights import layer_heights
+from aerostrata.pipeline.lidar.knowledge import at_wavelength
 from aerostrata.pipeline.lidar.optical_profiles import (
     Regridded,
     clean_air,
@@ -17,11 +20,12 @@ from aerostrata.pipeline.lidar.optical_profiles import (
 )
 from aerostrata.pipeline.results.lidar import Optics
 from aerostrata.retrieval.lidar.beam import Beam, Estimate, Particles
-from aerostrata.retrieval.lidar.boundary_layer import boundary_layer_height
+from aerostrata.retrieval.lidar.gridding import row_medians
 from aerostrata.retrieval.lidar.inversion import DEFAULT_LIDAR_RATIO
 from aerostrata.retrieval.lidar.overlap import fill_below
 from aerostrata.retrieval.lidar.plausibility import low_signal, noise_limit
 from aerostrata.retrieval.lidar.published import Completed, Measured, complete, screened
+from aerostrata.retrieval.lidar.windows import levels_in
 
 # Files state random errors. These shares are added for calibration and assumed lidar ratios.
 _RAMAN_BIAS, _ELASTIC_BIAS = 0.08, 0.15
@@ -53,15 +57,11 @@ def optics_from_profiles(context: Context) -> Optics:
 
     backscatter = stacked("backscatter", "value")
     flags = np.array([[profile.flags for profile in row] for row in profiles], np.int32)
-    measured = np.isfinite(backscatter) & (flags & Quality.FILLED_BELOW_OVERLAP == 0)
-    # The wavelength nearest 532 nm, among those with values, gives the layer heights.
-    distance = np.abs(np.array(wavelengths) - 532) + 1e4 * ~measured.any(axis=2)
-    main = np.arange(len(profiles)), distance.argmin(axis=1)
+    measured = np.where(flags & Quality.FILLED_BELOW_OVERLAP, np.nan, backscatter)
     noise = np.array([np.nan_to_num(pair[1].uncertainty) for pair in grids]).swapaxes(0, 1)
-    layer_m, layer_uncertainty_m = boundary_layer_height(
-        context.height, np.where(measured, backscatter, np.nan)[main], noise[main]
+    lowest_m, layer_m, layer_uncertainty_m = layer_heights(
+        context.height, np.array(wavelengths), measured, noise
     )
-    lowest_m = np.where(measured[main], context.height, np.nan)
     return Optics(
         wavelength_nm=np.array(wavelengths),
         extinction=stacked("extinction", "value"),
@@ -73,7 +73,7 @@ def optics_from_profiles(context: Context) -> Optics:
         flags=flags,
         boundary_layer_height_m=layer_m,
         boundary_layer_height_uncertainty_m=layer_uncertainty_m,
-        lowest_measured_height_m=np.fmin.reduce(lowest_m, axis=1),
+        lowest_measured_height_m=lowest_m,
     )
 
 
@@ -106,12 +106,13 @@ def _profile(
         extinction.uncertainty[slot],
         backscatter.uncertainty[slot] * np.nan_to_num(profile.lidar_ratio.value, nan=assumed.value),
     )
+    step_m = context.config.products.height_step_m
     weak, _ = low_signal(
         profile.extinction.value,
         profile.extinction.uncertainty,
-        noise,
+        _steadied(noise, step_m),
         limit,
-        context.config.products.height_step_m,
+        step_m,
     )
     profile = replace(profile, flags=profile.flags | weak * Quality.LOW_SIGNAL)
     profile = _to_the_ground(profile, clean_air(context, wavelength_nm)[0])
@@ -128,14 +129,23 @@ def _profile(
     return replace(profile, flags=flags)
 
 
+def _steadied(noise: Floats, step_m: float) -> Floats:
+    """Return each level's noise, or the median of the kilometre around it if that is higher.
+
+    Errors from a few Monte Carlo draws scatter, so that some levels look precise by chance.
+    """
+    half = levels_in(500, step_m)
+    windows = sliding_window_view(np.pad(noise, half, constant_values=np.nan), 2 * half + 1)
+    return np.maximum(noise, row_medians(windows))
+
+
 def _assumed_ratio(context: Context, wavelength_nm: float, in_file_sr: float) -> Estimate:
     """Return the station file's ratio if it sets one, else the retrieval's, else the default."""
     settings = context.config.lidar
-    stated = settings.lidar_ratio_sr if "lidar_ratio_sr" in settings.model_fields_set else {}
-    if isinstance(stated, dict):
-        near = (value for line, value in stated.items() if abs(line - wavelength_nm) < 3)
-        stated = next(near, in_file_sr if in_file_sr > 0 else DEFAULT_LIDAR_RATIO.value)
-    return Estimate(stated, stated * settings.lidar_ratio_uncertainty)
+    stated = settings.lidar_ratio_sr if "lidar_ratio_sr" in settings.model_fields_set else None
+    otherwise = in_file_sr if in_file_sr > 0 else DEFAULT_LIDAR_RATIO.value
+    ratio = at_wavelength(stated, wavelength_nm) or otherwise
+    return Estimate(ratio, ratio * settings.lidar_ratio_uncertainty)
 
 
 def _to_the_ground(profile: Completed, beam: Beam) -> Completed:

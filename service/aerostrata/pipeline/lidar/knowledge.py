@@ -31,9 +31,9 @@ _AOD_DRIFT = 0.08
 def stated_knowledge(context: Context, line: Line) -> Knowledge:
     """Return what the settings, the file and the photometer say. No earlier hour enters it."""
     settings, signal = context.config.lidar, line.elastic
-    ratio = _at_wavelength(settings.lidar_ratio_sr, line) or DEFAULT_LIDAR_RATIO.value
+    ratio = at_wavelength(settings.lidar_ratio_sr, line.wavelength_nm) or DEFAULT_LIDAR_RATIO.value
     constant = None
-    if stated := _at_wavelength(settings.constant, line):
+    if stated := at_wavelength(settings.constant, line.wavelength_nm):
         constant = Estimate(stated, stated * settings.constant_uncertainty)
     elif signal.calibrated:
         constant = Estimate(1.0, max(signal.calibration_uncertainty, 0.05))
@@ -77,7 +77,7 @@ def tracked_knowledge(context: Context, line: Line) -> tuple[Knowledge, dict[str
         sources["lidar_ratio"] = "recent nights"
     same = [(age, s) for age, s in samples if s.elastic_id == line.elastic.scale_id]
     constant = _tracked([(age, s.constant) for age, s in same], 0.5 * DAY, 0.08)
-    free = _at_wavelength(settings.constant, line) is None
+    free = at_wavelength(settings.constant, line.wavelength_nm) is None
     if constant and free and (known.constant is None or _overrules(constant, known.constant)):
         known, sources["lidar_constant"] = replace(known, constant=constant), "tracked"
     if line.raman:
@@ -153,7 +153,8 @@ def _photometer(context: Context, wavelength_nm: float) -> Estimate | None:
     return None
 
 
-def _at_wavelength(setting: float | dict[int, float] | None, line: Line) -> float | None:
+def at_wavelength(setting: float | dict[int, float] | None, wavelength_nm: float) -> float | None:
+    """Return the value of a setting that is one number, or a table by wavelength."""
     if not isinstance(setting, dict):
         return setting
-    return next((value for nm, value in setting.items() if abs(nm - line.wavelength_nm) < 3), None)
+    return next((value for nm, value in setting.items() if abs(nm - wavelength_nm) < 3), None)

@@ -14,11 +14,11 @@ from aerostrata.pipeline.lidar.agreement import reconciled
 from aerostrata.pipeline.lidar.beams import Line, laser_lines, slot_beams
 from aerostrata.pipeline.lidar.depth import cropped, deepened
 from aerostrata.pipeline.lidar.from_profiles import optics_from_profiles
+from aerostrata.pipeline.lidar.heights import layer_heights
 from aerostrata.pipeline.lidar.knowledge import tracked_knowledge
 from aerostrata.pipeline.results.lidar import Calibration, Optics, Signals
 from aerostrata.pipeline.results.weather import Air
 from aerostrata.retrieval.lidar.beam import Beam, Particles
-from aerostrata.retrieval.lidar.boundary_layer import boundary_layer_height
 from aerostrata.retrieval.lidar.inversion import METHODS, Inversion, Knowledge, invert_together
 from aerostrata.retrieval.lidar.near_cloud import clear_of_cloud
 from aerostrata.retrieval.lidar.plausibility import low_signal, noise_limit
@@ -63,7 +63,7 @@ def _from_signals(context: Context) -> Optics:
     values = {name: np.where(withheld, np.nan, value) for name, value in values.items()}
     wavelength = np.array([each.line.wavelength_nm for each in found])
     measured = np.where(flags & Quality.FILLED_BELOW_OVERLAP, np.nan, values["backscatter"])
-    lowest, layer, layer_uncertainty = _heights(context.height, wavelength, measured, noise)
+    lowest, layer, layer_uncertainty = layer_heights(context.height, wavelength, measured, noise)
     return Optics(
         wavelength_nm=wavelength,
         flags=flags,
@@ -192,18 +192,6 @@ def _flags(
     flags |= np.isfinite(extinction) * (context.require(Air).flags & Quality.STANDARD_ATMOSPHERE)
     flags = np.where(np.isfinite(extinction), flags & ~int(Quality.NO_DATA), flags)
     return flags.astype(np.int32), withheld
-
-
-def _heights(
-    height_m: Floats, wavelength_nm: Floats, measured: Floats, noise: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """Return the lowest measured height and the boundary layer's, at the line nearest 532 nm."""
-    known = np.isfinite(measured)
-    line = (np.abs(wavelength_nm - 532) + 1e4 * ~known.any(axis=2)).argmin(axis=1)
-    slot = np.arange(len(line))
-    known = known[slot, line]
-    lowest = np.where(known.any(axis=1), height_m[known.argmax(axis=1)], np.nan)
-    return lowest, *boundary_layer_height(height_m, measured[slot, line], noise[slot, line])
 
 
 def _housekeeping(context: Context, found: list[_Retrieved]) -> dict[str, np.ndarray]:
