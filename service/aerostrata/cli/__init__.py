@@ -3,7 +3,6 @@
 import sqlite3
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -73,9 +72,8 @@ def build_app() -> typer.Typer:
     for command in _COMMANDS:
         *group, name = command.split()
         module = f"{__name__}.{command.replace(' ', '_')}"
-        if find_spec(module):
-            parent = groups[group[0]] if group else app
-            parent.command(name)(getattr(import_module(module), name))
+        parent = groups[group[0]] if group else app
+        parent.command(name)(getattr(import_module(module), name))
     add_experiments(groups["validate"])
     for name, group_app in groups.items():
         app.add_typer(group_app, name=name)

@@ -1,14 +1,11 @@
 """`aerostrata validate [NAME]`."""
 
-import pkgutil
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
 import typer
-
-import aerostrata.validation
 
 _Out = Annotated[Path, typer.Option(help="Folder for the report and its pictures.")]
 _Data = Annotated[
@@ -27,8 +24,6 @@ _EXPERIMENTS = ("lidar", "weather", "channels", "pm25", "components", "column", 
 
 def add_experiments(app: typer.Typer) -> None:
     """Give the group a command for each experiment. The group alone runs them all."""
-    present = {module.name for module in pkgutil.iter_modules(aerostrata.validation.__path__)}
-    names = [name for name in _EXPERIMENTS if name in present]
 
     def command(name: str) -> Callable[..., None]:
         def one(out: _Out = _DEFAULT_OUT, data: _Data = None, quick: _Quick = False) -> None:
@@ -41,11 +36,11 @@ def add_experiments(app: typer.Typer) -> None:
         context: typer.Context, out: _Out = _DEFAULT_OUT, data: _Data = None, quick: _Quick = False
     ) -> None:
         if context.invoked_subcommand is None:
-            for name in names:
+            for name in _EXPERIMENTS:
                 _report(name, out, data, quick)
 
     app.info.no_args_is_help = False
-    for name in names:
+    for name in _EXPERIMENTS:
         app.command(name, help=f"Rerun the {name} experiments.")(command(name))
 
 

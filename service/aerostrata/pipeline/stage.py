@@ -49,7 +49,7 @@ class Stage:
     results: Mapping[str, Window] = field(default_factory=dict)
     #: Kinds of calibration or trained model that it reads.
     assets: tuple[str, ...] = ()
-    #: The product file, `profiles` or `column`, that takes this stage's variables.
+    #: The kind of product file, such as `profiles`, that takes this stage's variables.
     publishes: str | None = None
     priority: Priority = Priority.PRODUCT
     #: Whether its `lidar` stream includes raw and range-corrected traces, or optical profiles only.

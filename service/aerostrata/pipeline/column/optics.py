@@ -5,26 +5,27 @@ import numpy as np
 from aerostrata.arrays import Floats
 from aerostrata.column_flags import ColumnQuality
 from aerostrata.errors import UnavailableError
-from aerostrata.pipeline.column.spectra import hour_spectra
+from aerostrata.pipeline.column.spectra import UNFIT_FOR_LIDAR, hour_spectra
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.results.column import ColumnHour, ColumnOptics
 from aerostrata.retrieval.column.emulator import LIDAR_NM
 from aerostrata.retrieval.column.spectra import interpolated
 
 _ANGSTROM_NM = np.array([440.0, 870.0])
-_UNFIT = ColumnQuality.DAILY_MEAN | ColumnQuality.NOT_CLOUD_SCREENED
 
 
 def run(context: Context) -> ColumnOptics:
     """Return the hour's measured optical depth, with the retrieved lidar ratio if there is one."""
     spectra = hour_spectra(context)
-    spectra = spectra.select((spectra.flags & _UNFIT == 0) & np.isfinite(spectra.aod).any(1))
+    spectra = spectra.select(
+        (spectra.flags & UNFIT_FOR_LIDAR == 0) & np.isfinite(spectra.aod).any(1)
+    )
     if not len(spectra.time):
         raise UnavailableError("the hour has no cloud-screened optical depth")
     aod, uncertainty = _mean(*interpolated(spectra, np.append(LIDAR_NM, _ANGSTROM_NM)))
     lidar_ratio = lidar_ratio_uncertainty = np.full(len(LIDAR_NM), np.nan)
     if hour := context.result(ColumnHour):
-        trusted = hour.rows["column_flag"] & (_UNFIT | ColumnQuality.POOR_FIT) == 0
+        trusted = hour.rows["column_flag"] & (UNFIT_FOR_LIDAR | ColumnQuality.POOR_FIT) == 0
         lidar_ratio, lidar_ratio_uncertainty = _mean(
             hour.rows["column_lidar_ratio"][trusted],
             hour.rows["column_lidar_ratio_uncertainty"][trusted],

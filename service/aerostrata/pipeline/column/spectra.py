@@ -21,6 +21,9 @@ from aerostrata.retrieval.column.emulator import NODES_NM
 from aerostrata.retrieval.column.spectra import Spectra, cloud_screened, paired, stacked
 from aerostrata.times import HOUR
 
+#: Spectra with these flags say nothing sure of the aerosol in one hour of the lidar.
+UNFIT_FOR_LIDAR = ColumnQuality.DAILY_MEAN | ColumnQuality.NOT_CLOUD_SCREENED
+
 
 def hour_spectra(context: Context) -> Spectra:
     """Return a row for each observation of the hour, with the FTIR's joined to the photometer's."""

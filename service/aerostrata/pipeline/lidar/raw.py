@@ -55,6 +55,10 @@ class _Geometry:
     def square(self) -> Floats:
         return np.asarray((self.height_m / np.cos(np.radians(self.zenith_deg))[:, None]) ** 2)
 
+    def within_grid(self, range_m: Floats) -> slice:
+        """Return the bins that the levels need, with a margin."""
+        return slice(0, int(np.searchsorted(range_m, np.sqrt(self.square().max()) * 1.02)) + 2)
+
     def clean_air(self, range_m: Floats, detector: Detector) -> Floats:
         """Return the shape of the molecules' return; the standard atmosphere's is close enough."""
         coarse = np.arange(50.0, range_m[-1] + 150, 100.0)
@@ -130,7 +134,7 @@ def _analog(
     range_m = geometry.range_m(detector.analog, zero)
     volts, clipped = volts[:, -len(range_m) :], clipped[:, -len(range_m) :]
     baseline = background(volts, range_m, geometry.clean_air(range_m, detector))
-    near = slice(0, int(np.searchsorted(range_m, np.sqrt(geometry.square().max()) * 1.02)) + 2)
+    near = geometry.within_grid(range_m)
     value = geometry.levels(
         (volts[:, near] - baseline[:, None]) * range_m[near] ** 2, range_m[near]
     )
@@ -158,7 +162,7 @@ def _counted(
         dead_time_s = recorder.assumed_dead_time(float(measured.mean(axis=0).max()))
     rate = recorder.true_rate(measured, dead_time_s)
     sky = background(rate, range_m, geometry.clean_air(range_m, detector))[:, None]
-    near = slice(0, int(np.searchsorted(range_m, np.sqrt(geometry.square().max()) * 1.02)) + 2)
+    near = geometry.within_grid(range_m)
     rate, range_m = rate[:, near], range_m[near]
     value = geometry.levels((rate - sky) * range_m**2, range_m)
     square = geometry.square()

@@ -7,7 +7,6 @@ import numpy as np
 from aerostrata.arrays import Bools, Floats
 from aerostrata.config.optional_channels import Depolarization
 from aerostrata.errors import UnavailableError
-from aerostrata.flags import Quality
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.lidar.optical_profiles import profile_on_grid, wavelengths_of
 from aerostrata.pipeline.optional_channels.gain import pair_settings, receiver_in_force
@@ -26,9 +25,9 @@ from aerostrata.retrieval.depolarization import (
     particle_sensitivities,
     volume_depolarization,
 )
+from aerostrata.retrieval.lidar.screening import SCREENED
 from aerostrata.retrieval.signal_ratio import signal_ratio
 
-_SCREENED = Quality.CLOUD | Quality.ABOVE_CLOUD | Quality.FOG | Quality.PRECIPITATION
 # Profiles that another program has calibrated state at most their noise.
 _SUPPLIED = Receiver(gain_ratio=1.0, gain_uncertainty=0.08)
 _SUPPLIED_PARTICLE_ERROR = 0.015
@@ -106,9 +105,9 @@ def _from_pair(context: Context, wavelength_nm: float, pair: Pair) -> _Line:
 
 def _from_profiles(context: Context, wavelength_nm: float) -> _Line:
     line = _nothing(context, "")
-    clear = context.require(Signals).flags & _SCREENED == 0
+    clear = context.require(Signals).flags & SCREENED == 0
     if optics := context.result(Optics):
-        clear &= ~(optics.flags & _SCREENED).any(axis=1)
+        clear &= ~(optics.flags & SCREENED).any(axis=1)
     if volume := profile_on_grid(context, "volume_depolarization", wavelength_nm):
         cross = np.where(clear, volume.value, np.nan), volume.uncertainty
         co = np.ones_like(volume.value), np.zeros_like(volume.value)

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from aerostrata.arrays import Floats, Ints
-from aerostrata.column_flags import ColumnQuality
 from aerostrata.errors import NeedsSettingError, UnavailableError
 from aerostrata.observations.column import ColumnProperties
 from aerostrata.physics.species.lidar import Sight
 from aerostrata.physics.species.modes import WAVELENGTH_RANGE_NM
 from aerostrata.pipeline.column.inversions import properties_at
-from aerostrata.pipeline.column.spectra import hour_spectra
+from aerostrata.pipeline.column.spectra import UNFIT_FOR_LIDAR, hour_spectra
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.mass.sea import marine_prior
 from aerostrata.pipeline.results.lidar import Optics, Signals
@@ -32,7 +31,6 @@ from aerostrata.retrieval.species.inputs import (
     on_levels,
 )
 
-_UNFIT = ColumnQuality.DAILY_MEAN | ColumnQuality.NOT_CLOUD_SCREENED
 # The photometer looks toward the sun, and through the stratosphere too.
 _OTHER_AIR = (0.005, 0.04)
 
@@ -95,7 +93,9 @@ def _photometer(context: Context, start: float, end: float) -> Iterator[ColumnVa
     except (UnavailableError, NeedsSettingError):
         # The column's own stage tells the operator what is wrong.
         return
-    during = (spectra.time >= start) & (spectra.time <= end) & (spectra.flags & _UNFIT == 0)
+    during = (
+        (spectra.time >= start) & (spectra.time <= end) & (spectra.flags & UNFIT_FOR_LIDAR == 0)
+    )
     aod = np.ma.masked_invalid(spectra.aod[during])
     low, high = WAVELENGTH_RANGE_NM
     used = (aod.count(0) > 0) & (spectra.nominal_nm >= low) & (spectra.nominal_nm <= high)

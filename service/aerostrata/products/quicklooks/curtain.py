@@ -96,8 +96,8 @@ def curtain(
 def overlay(axes: Axes, day: Day, name: str, label: str, **style: str | float) -> None:
     """Mark a (time) variable of heights in metres on a curtain, if the day has it."""
     if day.has(name):
-        centres = (day.time_edges[1:] + day.time_edges[:-1]) / 2
-        axes.plot(centres, day.values(name) / 1e3, label=label, linestyle="none", **style)  # type: ignore[arg-type]
+        height_km = day.values(name) / 1e3
+        axes.plot(day.time_centres, height_km, label=label, linestyle="none", **style)  # type: ignore[arg-type]
 
 
 def legend(figure: Figure) -> None:

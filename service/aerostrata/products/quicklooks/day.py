@@ -53,6 +53,11 @@ class Day:
         return np.linspace(0, 24, 24 * len(self.hours[-1]["time"]) + 1)
 
     @property
+    def time_centres(self) -> Floats:
+        """The middles of the day's intervals, in hours from midnight."""
+        return (self.time_edges[1:] + self.time_edges[:-1]) / 2
+
+    @property
     def height(self) -> Floats:
         """The centres of the levels, in metres above ground."""
         return self.hours[-1]["height"]

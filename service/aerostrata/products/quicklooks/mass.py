@@ -5,7 +5,6 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, Normalize, PowerNorm
 from matplotlib.figure import Figure
 
-from aerostrata.arrays import Floats
 from aerostrata.flags import Quality
 from aerostrata.physics.aerosol_classes import AerosolClass
 from aerostrata.products.quicklooks.curtain import curtain, legend, overlay, panels
@@ -126,7 +125,7 @@ def _wind(axes: Axes, day: Day) -> None:
     heights = np.arange(_BARB_SPACING[0] / 2, min(_TOP_M, day.height[-1]), _BARB_SPACING[0])
     at = np.ix_(times, np.searchsorted(day.height, heights))
     u, v = (np.ma.masked_invalid(day.values(name)[at]) for name in ("wind_u", "wind_v"))
-    x, y = np.meshgrid(_centres(day)[times], heights / 1e3, indexing="ij")
+    x, y = np.meshgrid(day.time_centres[times], heights / 1e3, indexing="ij")
     steps = {"half": 2.5, "full": 5, "flag": 25}
     axes.barbs(x, y, u, v, length=4.5, linewidth=0.5, color="0.3", barb_increments=steps)
     axes.set_title("wind: a full barb is 5 m s⁻¹", loc="right", fontsize=8)
@@ -134,7 +133,7 @@ def _wind(axes: Axes, day: Day) -> None:
 
 def _at_ground(axes: Axes, day: Day) -> None:
     """Draw the lowest level with its uncertainty, beside the monitor and the lidar alone."""
-    hours = _centres(day)
+    hours = day.time_centres
     value, spread = (day.values(name)[:, 0] for name in ("pm25", "pm25_uncertainty"))
     colour = _COLOURS[AerosolClass.POLLUTION]
     axes.errorbar(hours, value, spread, fmt=".-", color=colour, ecolor=_ASSUMED_COLOUR)
@@ -153,10 +152,6 @@ def _at_ground(axes: Axes, day: Day) -> None:
                 axes.plot(hours[shown], monitor[shown], marker, label=label, **style)  # type: ignore[arg-type]
     axes.set_title("At the ground, with one standard deviation", loc="left", fontsize=10)
     axes.set(ylabel="µg m⁻³", ylim=(0, None))
-
-
-def _centres(day: Day) -> Floats:
-    return (day.time_edges[1:] + day.time_edges[:-1]) / 2
 
 
 def _label(name: str) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from aerostrata.arrays import Bools, Floats
 from aerostrata.config import Config
+from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.mass.samples import as_matches
 from aerostrata.pipeline.results.mass import Mass, RawMass
 from aerostrata.retrieval.mass import fitted_models
@@ -70,8 +71,7 @@ def _replay(scene: Scene, days: int, step_hours: int) -> tuple[dict[str, Floats]
     """Return (held-out hour, height) arrays by name, and the heights."""
     rng = np.random.default_rng(scene.seed)
     station = Replay(_CONFIG)
-    products = _CONFIG.products
-    height = np.arange(products.height_step_m / 2, products.top_m, products.height_step_m)
+    height = Context(config=_CONFIG, start=_FIRST_HOUR).height
     hours = np.arange(_FIRST_HOUR, _FIRST_HOUR + days * DAY, step_hours * HOUR)
     held_out = (hours - _FIRST_HOUR) // DAY % 9 >= 6
     monitor = np.where(held_out, np.nan, monitor_pm25(scene, hours.astype(float)))
