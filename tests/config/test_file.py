@@ -80,3 +80,10 @@ def test_the_commented_defaults_of_a_new_file_are_the_real_ones():
 @pytest.mark.parametrize("path", sorted((Path(__file__).parents[2] / "config").glob("*.toml")))
 def test_the_examples_load(path):
     assert load_config(path).station.latitude is not None
+
+
+def test_writing_out_a_default_that_overrules_a_format_has_files_read_again():
+    rule = '[[monitor.files]]\nformat = "cnemc"\n'
+    usual, stated = parsed(rule), parsed(rule + 'standard_conditions = "ambient"')
+    assert usual.reading_digest(["monitor"]) != stated.reading_digest(["monitor"])
+    assert usual.reading_digest(["lidar"]) == stated.reading_digest(["lidar"])

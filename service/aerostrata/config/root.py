@@ -79,7 +79,11 @@ class Config(Section):
             include["monitor"] = True
         if "lidar" in include:
             include["lidar"] = set(LidarFiles.model_fields)
-        return hashlib.sha256(self.model_dump_json(include=include).encode()).hexdigest()
+        settings = self.model_dump_json(include=include)
+        if "monitor" in include:
+            # A key that is written out overrules a format's custom, even at its default value.
+            settings += self.monitor.model_dump_json(exclude_unset=True)
+        return hashlib.sha256(settings.encode()).hexdigest()
 
 
 def _overlaid(base: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:
