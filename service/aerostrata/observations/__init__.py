@@ -1,5 +1,5 @@
 """What readers yield and stages consume: a few canonical types, in SI units and UTC.
 
-Two exceptions to SI, both the field's custom: wavelengths are in nm and mass concentrations in
-ug m-3. Missing values are NaN.
+The exceptions to SI are the field's custom: wavelengths in nm, mass concentrations in ug m-3,
+humidity in percent, angles in degrees, and any unit that ends a name. Missing values are NaN.
 """

@@ -51,14 +51,20 @@ def read_file(
 ) -> Contents:
     """Read any file. A fault of the file is returned as `error`, not raised."""
     try:
-        if (size := path.stat().st_size) > MAX_FILE_BYTES:
-            limit = f"{size >> 20} MiB is past the limit of {MAX_FILE_BYTES >> 20} MiB"
-            return Contents(None, error=TooLargeError(limit))
-        data = path.read_bytes()
+        source = load_source(path, growing=growing)
+    except TooLargeError as error:
+        return Contents(None, error=error)
     except OSError as error:
         return Contents(None, error=InputError(f"cannot be opened: {error.strerror}"))
-    contents = read_source(Source(path, data, growing=growing), config, lenient=lenient)
-    return replace(contents, sha256=hashlib.sha256(data).hexdigest())
+    contents = read_source(source, config, lenient=lenient)
+    return replace(contents, sha256=hashlib.sha256(source.data).hexdigest())
+
+
+def load_source(path: Path, *, growing: bool = False) -> Source:
+    """Return a file's bytes. One past the size limit is refused unread."""
+    if (size := path.stat().st_size) > MAX_FILE_BYTES:
+        raise TooLargeError(f"{size >> 20} MiB is past the limit of {MAX_FILE_BYTES >> 20} MiB")
+    return Source(path, path.read_bytes(), growing=growing)
 
 
 def read_source(source: Source, config: Config, *, lenient: bool = False) -> Contents:

@@ -10,11 +10,10 @@ from aerostrata.arrays import Floats
 from aerostrata.config import Config
 from aerostrata.config.monitor import Quantity
 from aerostrata.config.tables import TableSettings
-from aerostrata.errors import InputError, NoDataError, TooLargeError
-from aerostrata.readers.files import MAX_FILE_BYTES
+from aerostrata.errors import InputError, NoDataError
+from aerostrata.readers.files import load_source
 from aerostrata.readers.format import Reading
 from aerostrata.readers.monitors import quantities
-from aerostrata.readers.source import Source
 from aerostrata.readers.table import Table, read_table
 
 _QUANTITIES: tuple[Quantity, ...] = (
@@ -49,9 +48,7 @@ class InSituProfiles:
 def read_in_situ_profiles(path: Path, settings: TableSettings) -> InSituProfiles:
     """Return a CSV or xlsx table, or raise an `InputError` that names the file."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise TooLargeError(f"more than {MAX_FILE_BYTES >> 20} MiB")
-        source, reading = Source(path, path.read_bytes()), Reading(Config())
+        source, reading = load_source(path), Reading(Config())
         return _profiles(
             read_table(source, reading, _TIME, (*_HEIGHT, _ALTITUDE), settings=settings)
         )
@@ -79,7 +76,10 @@ def _profiles(table: Table) -> InSituProfiles:
 
 def _mass(table: Table, name: Quantity) -> Floats:
     column = table.position(quantities.plain_heading(name))
-    unit = quantities.unit_in_heading(name, table.headings[column]) or "ug/m3"
+    heading = table.headings[column]
+    if quantities.NO_USUAL_UNIT.fullmatch(table.keys[column]):
+        raise InputError(f'{heading!r} may be in ng/m3 or in ug/m3; head it like "BC (ng/m3)"')
+    unit = quantities.unit_in_heading(name, heading) or "ug/m3"
     if not quantities.is_unit(name, unit):
         raise InputError(f"{unit!r} is not a known unit of {name}, such as ug/m3")
     return quantities.converted(name, table.numbers(column, quantities.GAPS), unit)

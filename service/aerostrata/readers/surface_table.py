@@ -10,7 +10,7 @@ from aerostrata.arrays import Floats, Ints
 from aerostrata.config import Config
 from aerostrata.config.tables import TableSettings
 from aerostrata.errors import InputError, NoDataError, TooLargeError
-from aerostrata.readers.files import MAX_FILE_BYTES
+from aerostrata.readers.files import load_source
 from aerostrata.readers.format import Reading
 from aerostrata.readers.monitors.quantities import QUANTITIES
 from aerostrata.readers.source import Source
@@ -67,9 +67,7 @@ class SurfaceTable:
 def read_surface_table(path: Path, settings: TableSettings) -> SurfaceTable:
     """Return a CSV or xlsx table, or raise an `InputError` that names the file."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise TooLargeError(f"the file is past the limit of {MAX_FILE_BYTES >> 20} MiB")
-        return _read(Source(path, path.read_bytes()), settings)
+        return _read(load_source(path), settings)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -77,13 +75,7 @@ def read_surface_table(path: Path, settings: TableSettings) -> SurfaceTable:
 def _read(source: Source, settings: TableSettings) -> SurfaceTable:
     reading = Reading(Config())
     optical = ("extinction", _HEADINGS["extinction"], _HEADINGS["extinction_dry"])
-    table = read_table(
-        source,
-        reading,
-        "time",
-        optical,
-        settings=settings,
-    )
+    table = read_table(source, reading, "time", optical, settings=settings)
     table, time = table.timed("time", zone=settings.timezone or "UTC")
     if not len(table):
         raise NoDataError("the table has no rows")
@@ -116,11 +108,10 @@ def _column(table: Table, name: str) -> Floats:
         return np.full(len(table), np.nan)
     if len(found) > 1:
         raise InputError(f"two columns are named {name!r}, or might be")
-    values, text = table.numbers(found[0]), table.text(found[0])
-    if unread := [row for row in np.flatnonzero(np.isnan(values)) if re.search(r"\d", text[row])]:
-        first = f"{text[unread[0]][:40]!r} on line {table.lines[unread[0]]}"
+    values = table.numbers(found[0])
+    if unread := table.unread(found[0], values):
         table.reading.note(
-            f"left out {len(unread)} cells of {name} that are no numbers, first {first}"
+            f"left out {len(unread)} cells of {name} that are no numbers, first {unread[0]}"
         )
     values = np.where(np.isin(values, _FAULT_CODES), np.nan, values)
     positive = values[values > 0]
@@ -128,8 +119,12 @@ def _column(table: Table, name: str) -> Floats:
         unit, low, high = _OTHER_UNIT[name]
         if low < positive.min() and positive.max() < high:
             raise InputError(f"{name} must be in {unit}, but it is at most {positive.max():g}")
-    if name.startswith("extinction") and len(positive) and np.median(positive) < 1:
-        table.reading.note(f"{name} is mostly under 1 Mm-1; if it is in km-1, multiply it by 1000")
+    lacks_unit = name.startswith("extinction") and "mm-1" not in table.keys[found[0]]
+    if lacks_unit and len(positive) and np.median(positive) < 1:
+        raise InputError(
+            f"{name} is mostly under 1 Mm-1. If it is in km-1, multiply it by 1000; "
+            f'if the air is that clean, head it "{name} (Mm-1)"'
+        )
     low, high = COLUMNS[name]
     impossible = (values < low) | (values > high)
     if impossible.any():

@@ -55,3 +55,9 @@ def test_calibration_and_shutter_periods_are_masked_and_fog_marked():
     (signal,) = observations(made.polly(5, quality_mask_532nm=("time height", mask)))
     assert list(np.isnan(signal.signal).all(axis=1)) == [False, False, True, True, False]
     assert list(signal.obscured) == [False] * 4 + [True]
+
+
+def test_the_fill_value_is_missing_in_any_unit():
+    stored = ("time height", np.array([[2.0, -999.0]]), "Mm-1 sr-1")
+    (signal,) = observations(made.polly(1, gates=2, attenuated_backscatter_532nm=stored))
+    assert signal.signal[0] == pytest.approx([2e-6, np.nan], nan_ok=True)

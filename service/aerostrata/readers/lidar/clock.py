@@ -1,7 +1,7 @@
 """Clock readings of lidars that state no time zone."""
 
 from collections.abc import Sequence
-from datetime import datetime, tzinfo
+from datetime import datetime
 from functools import cache
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from aerostrata.arrays import Floats
 from aerostrata.config.section import zone
 from aerostrata.readers.format import Reading
+
+_zone = cache(zone)
 
 
 def posix_times(readings: Sequence[datetime], reading: Reading) -> Floats:
@@ -34,8 +36,3 @@ def _resolved(first: Floats, second: Floats) -> Floats:
         before, after = np.split(repeated, steps_back + 1)
         times[before], times[after] = first[before], second[after]
     return times
-
-
-@cache
-def _zone(name: str) -> tzinfo:
-    return zone(name)

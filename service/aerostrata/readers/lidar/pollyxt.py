@@ -14,8 +14,8 @@ from aerostrata.observations.base import Observation, Site
 from aerostrata.observations.lidar import LidarSignal, OpticalProfile, OpticalQuantity
 from aerostrata.readers.format import Format, Reading
 from aerostrata.readers.lidar.fields import gates, metres, profiles, site_in
-from aerostrata.readers.lidar.units import Dimension
-from aerostrata.readers.netcdf import attribute, times
+from aerostrata.readers.lidar.units import Dimension, si_factor
+from aerostrata.readers.netcdf import attribute, times, units
 from aerostrata.readers.source import Source
 
 _SIGNAL = re.compile(r"(?:NR_|OC_)?attenuated_backscatter_(\d+)nm")
@@ -140,8 +140,9 @@ def _overlap_m(source: Source) -> float:
 
 
 def _field(dataset: netCDF4.Dataset, name: str, dimension: Dimension) -> Floats:
-    stored = profiles(dataset, name, "height", dimension)
+    stored = profiles(dataset, name, "height")
     stored[stored == _FILL] = np.nan
+    stored *= si_factor(units(dataset, name), dimension, name)
     return stored
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from aerostrata.config.monitor import MonitorFiles
+from aerostrata.physics.humidity import ZERO_CELSIUS
 from aerostrata.readers.monitors.layout import Layout
 from aerostrata.readers.monitors.measurements import Measurements
 from aerostrata.readers.table import Table
@@ -35,7 +36,7 @@ def _refine_ae33(found: Measurements, table: Table) -> Measurements:
         return found
     usual = np.sort(celsius[standard])[standard.sum() // 2]
     found = found.without(~standard | (celsius != usual))
-    return replace(found, standard_conditions=(float(usual) + 273.15, 101325.0))
+    return replace(found, standard_conditions=(float(usual) + ZERO_CELSIUS, 101325.0))
 
 
 def _refine_sunset(found: Measurements, table: Table) -> Measurements:

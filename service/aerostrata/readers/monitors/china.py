@@ -7,7 +7,7 @@ from datetime import datetime
 from aerostrata.config.monitor import MonitorFiles, MonitorRule
 from aerostrata.errors import NoDataError
 from aerostrata.readers.monitors.layout import Layout
-from aerostrata.readers.monitors.measurements import Measurements
+from aerostrata.readers.monitors.measurements import STP, Measurements
 from aerostrata.readers.monitors.stations import Station, choose
 from aerostrata.readers.table import Table
 
@@ -28,7 +28,7 @@ def _by_heading(table: Table, settings: MonitorRule) -> Station:
 
 
 def _with_volume(found: Measurements, _: Table) -> Measurements:
-    return replace(found, standard_conditions=(273.15, 101325.0), standard_until=_AMBIENT_SINCE)
+    return replace(found, standard_conditions=STP, standard_until=_AMBIENT_SINCE)
 
 
 _HOUR_ENDING = MonitorFiles(

@@ -1,7 +1,5 @@
 """From a table's column to a quantity in its canonical unit."""
 
-import re
-
 import numpy as np
 
 from aerostrata.arrays import Floats
@@ -9,6 +7,7 @@ from aerostrata.config.monitor import MonitorRule, Quantity
 from aerostrata.errors import InputError
 from aerostrata.readers.monitors.quantities import (
     GAPS,
+    NO_USUAL_UNIT,
     QUANTITIES,
     converted,
     is_unit,
@@ -18,8 +17,6 @@ from aerostrata.readers.table import Column, Table, key
 
 _COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW"
 _BEARINGS = {point: 22.5 * number for number, point in enumerate(_COMPASS.split())}
-# Aethalometers write ng m-3 and most networks ug m-3, and clean air looks alike in both.
-_NO_USUAL_UNIT = re.compile("e?bc|黑碳")
 
 
 def measured(
@@ -53,7 +50,7 @@ def measured(
                 f"{heading!r} does not look like {kind.usual_unit}: "
                 f"it is {numbers[row]:g} on line {table.lines[row]}"
             )
-        elif _NO_USUAL_UNIT.fullmatch(key(heading)):
+        elif NO_USUAL_UNIT.fullmatch(key(heading)):
             doubt = f"{heading!r} may be in ng/m3 or in ug/m3"
     if doubt:
         table.reading.need(doubt, f"monitor.units.{quantity}")
@@ -83,11 +80,7 @@ def measured_in_stated_units(
 
 def _note_unread(table: Table, position: int, numbers: Floats) -> None:
     """Say so if cells such as `<2` or `12 ug` were passed over: they are more than gaps."""
-    gaps = table.select(np.isnan(numbers))
-    cells = gaps.text(position)
-    unread = [
-        i for i in np.flatnonzero(np.isnan(gaps.numbers(position))) if re.search(r"\d", cells[i])
-    ]
-    if unread:
-        first = f"{cells[unread[0]][:40]!r} on line {gaps.lines[unread[0]]}"
-        table.reading.note(f"passed over {len(unread)} cells that are not numbers, first {first}")
+    if unread := table.unread(position, numbers):
+        table.reading.note(
+            f"passed over {len(unread)} cells that are not numbers, first {unread[0]}"
+        )

@@ -11,11 +11,13 @@ from aerostrata.config.monitor import MonitorRule, Quantity
 from aerostrata.observations.base import Observation, Site
 from aerostrata.observations.surface import MonitorSeries
 from aerostrata.observations.weather import SurfaceWeather
-from aerostrata.physics.humidity import humidity_from_dew_point
+from aerostrata.physics.humidity import ZERO_CELSIUS, humidity_from_dew_point
 from aerostrata.readers.weather.levels import wind_components
 
 _ALL: tuple[Quantity, ...] = get_args(Quantity)
 WEATHER = frozenset(_ALL[_ALL.index("temperature") :])
+#: Standard temperature (K) and pressure (Pa).
+STP = (ZERO_CELSIUS, 101325.0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +78,7 @@ class Measurements:
             conditions = (
                 None
                 if stated == "ambient"
-                else (stated.temperature_c + 273.15, stated.pressure_hpa * 100)
+                else (stated.temperature_c + ZERO_CELSIUS, stated.pressure_hpa * 100)
             )
         if standard.any():
             yield replace(series.select(standard), standard_conditions=conditions)

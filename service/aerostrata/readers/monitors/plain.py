@@ -135,7 +135,7 @@ def _valid_only(found: Measurements, table: Table, status: Heading) -> Measureme
     codes = table.text(column)
     faulty = np.array([key(code) not in good for code in codes])
     if faulty.any():
-        first = f"{codes[faulty][0][:40]!r} on line {table.lines[faulty][0]}"
+        first = table.quote(int(np.argmax(faulty)), codes[faulty][0])
         if stated is None and 2 * faulty.sum() > len(table):
             cause = f"most rows have a status of unknown meaning, such as {first}"
             table.reading.need(cause, "monitor.valid_status")

@@ -8,6 +8,7 @@ import numpy as np
 
 from aerostrata.arrays import Floats
 from aerostrata.config.monitor import Quantity
+from aerostrata.physics.humidity import ZERO_CELSIUS
 from aerostrata.readers.table import key
 
 #: For each spelling of a unit, as `unit_key` gives it: the factor and offset to the canonical unit.
@@ -25,7 +26,7 @@ _NITRATE = {**MASS, **_scales(ugnm3=62.005 / 14.007)}
 _AMMONIUM = {**MASS, **_scales(ugnm3=18.039 / 14.007)}
 _OPTICAL = _scales(mm1=1e-6, km1=1e-3, m1=1)
 _TEMPERATURE = (
-    dict.fromkeys(("c", "degc", "oc", "celsius"), (1.0, 273.15))
+    dict.fromkeys(("c", "degc", "oc", "celsius"), (1.0, ZERO_CELSIUS))
     | dict.fromkeys(("f", "degf"), (5 / 9, 459.67 * 5 / 9))
     | dict.fromkeys(("k", "kelvin"), (1.0, 0.0))
 )
@@ -82,6 +83,9 @@ QUANTITIES: dict[Quantity, Kind] = {
 
 #: Numbers that stand for a gap in the tables of any network.
 GAPS = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -99999, 9999, 9999.9, 99999)
+
+#: Aethalometers write ng m-3 and most networks ug m-3, and clean air looks alike in both.
+NO_USUAL_UNIT = re.compile("e?bc|黑碳")
 
 _UNIT_AFTER_NAME = (
     r"[(\[].*[)\]]|[.-]?(?:[uμnm]g/?m[-^]*3|k?m?m-1|1/[km]?m"

@@ -8,7 +8,7 @@ import numpy as np
 from aerostrata.config.monitor import MonitorFiles
 from aerostrata.observations.base import Site
 from aerostrata.readers.monitors.layout import Layout
-from aerostrata.readers.monitors.measurements import Measurements
+from aerostrata.readers.monitors.measurements import STP, Measurements
 from aerostrata.readers.table import Table
 
 _TUNGHAI = Site(name="Tunghai", latitude=24.18, longitude=120.60)
@@ -23,13 +23,13 @@ def _refine_sgp_acsm(found: Measurements, table: Table) -> Measurements:
     """The flag marks hours in which the mass is over 50 % off that of the size spectrometer."""
     doubtful = table.numbers("Qc_ACSM_SMPS") == 1
     found = found.without(doubtful, "organic_matter", "sulfate", "nitrate", "ammonium", "chloride")
-    return replace(found, size_cut_um=1.0, standard_conditions=(273.15, 101325.0))
+    return replace(found, size_cut_um=1.0, standard_conditions=STP)
 
 
 def _refine_sgp_nephelometer(found: Measurements, table: Table) -> Measurements:
     if "RH_neph10" in table and (humid := np.sum(table.numbers("RH_neph10") > _DRY_UP_TO_PERCENT)):
         table.reading.note(f"in {humid} hours the sample was above {_DRY_UP_TO_PERCENT} % humidity")
-    return replace(found, size_cut_um=10.0, standard_conditions=(273.15, 101325.0))
+    return replace(found, size_cut_um=10.0, standard_conditions=STP)
 
 
 TUNGHAI_IONS = Layout(

@@ -12,7 +12,7 @@ A `Heading` is a name, a compiled pattern, or a tuple of these in order of prefe
 compared by `key`, which ignores case, spaces and underscores; a pattern must match a whole key.
 Recognition reads only the head of a file. pandas is imported when cells are first converted.
 
-Outside a reader: `read_table(Source(path, path.read_bytes()), Reading(Config()), ...)`.
+Outside a reader: `read_table(files.load_source(path), Reading(Config()), ...)`.
 """
 
 from aerostrata.readers.table.header import Header, Heading, find_header, has_headings, key

@@ -87,6 +87,16 @@ class Table:
         numbers = to_numbers(cells, self._decimal_mark(cells, index))[index]
         return np.where(np.isin(numbers, list(missing)), np.nan, numbers)
 
+    def unread(self, column: Column, numbers: Floats) -> list[str]:
+        """Return a `quote` of each cell such as `<2`, which has digits but gave no number."""
+        gaps = self.select(np.isnan(numbers))
+        cells, rows = gaps.text(column), np.flatnonzero(np.isnan(gaps.numbers(column))).tolist()
+        return [gaps.quote(row, cells[row]) for row in rows if re.search(r"\d", cells[row])]
+
+    def quote(self, row: int, cell: str) -> str:
+        """Return a cell and its line, as a message names them."""
+        return f"{cell[:40]!r} on line {self.lines[row]}"
+
     def times(
         self, *columns: Column, zone: str | None = None, order: DateOrder | None = None
     ) -> Floats:
@@ -105,11 +115,11 @@ class Table:
         wall = stamps.wall[self._date_order(stamps, texts, order)]
         either = np.fmin(stamps.wall["day-first"], stamps.wall["month-first"])
         if len(other := np.flatnonzero(np.isnan(wall) & np.isfinite(either))) > 1:
-            where = self._quote(other[0], texts[other[0]])
+            where = self.quote(other[0], texts[other[0]])
             raise InputError(f"{where} has day and month in another order than the other rows")
         dated = [i for i in np.flatnonzero(np.isnan(wall)) if re.search(r"\d", texts[i])]
         if dated:
-            where = self._quote(int(dated[0]), texts[dated[0]])
+            where = self.quote(int(dated[0]), texts[dated[0]])
             if len(dated) > np.isfinite(wall).sum() + 2 or np.isnan(wall).all():
                 raise InputError(f"{where} is not a date and time like 2024-01-31 13:00")
             self.reading.note(f"dropped {len(dated)} rows without a readable time, first {where}")
@@ -143,7 +153,7 @@ class Table:
         delimiter = self.header.delimiter
         beside_hundreds = delimiter == "\t" and any(c.isdecimal() and len(c) == 3 for c in cells)
         if "," in doubtful or delimiter == ";" or beside_hundreds:
-            where = self._quote(int(np.argmax(index == cells.index(doubtful))), doubtful)
+            where = self.quote(int(np.argmax(index == cells.index(doubtful))), doubtful)
             cause = f"{where} may have a decimal mark or grouped thousands"
             self._need(cause, "decimal_mark", "write numbers like 1234.5")
         return "."
@@ -161,7 +171,7 @@ class Table:
         for rival in rivals:
             differs = np.flatnonzero(np.abs(stamps.wall[best] - stamps.wall[rival]) > 0)
             if len(differs) and not (rival == "year-first" and self._year_is_last(stamps, best)):
-                where = self._quote(differs[0], texts[differs[0]])
+                where = self.quote(differs[0], texts[differs[0]])
                 cause = f'{where} may be "{best}" or "{rival}"'
                 self._need(cause, "date_order", "write dates like 2024-01-31")
                 break
@@ -177,22 +187,19 @@ class Table:
     def _in_zone(self, wall: Floats, name: str | None, texts: list[str]) -> Floats:
         if name is None:
             first = int(np.argmax(np.isfinite(wall)))
-            cause = f"{self._quote(first, texts[first])} has no time zone"
+            cause = f"{self.quote(first, texts[first])} has no time zone"
             self._need(cause, "timezone", "write times like 2024-01-31T13:00+01:00")
         times, skipped = to_utc(wall, named_zone(name or "UTC"))
         if skipped.any():
             first = int(np.argmax(skipped))
             cause = (
-                f"{self._quote(first, texts[first])} never came in {name}, where clocks went "
+                f"{self.quote(first, texts[first])} never came in {name}, where clocks went "
                 'forward: a logger that ignores daylight saving needs an offset such as "UTC+1"'
             )
             self._need(cause, "timezone", "write times with their offset")
         if unplaced := np.sum(np.isfinite(wall) & np.isnan(times) & ~skipped):
             self.reading.note(f"dropped {unplaced} rows of the hour that came twice in {name}")
         return times
-
-    def _quote(self, row: int, cell: str) -> str:
-        return f"{cell[:40]!r} on line {self.lines[row]}"
 
     def _need(self, cause: str, setting: str, remedy: str) -> None:
         if self.section is None:
