@@ -22,3 +22,5 @@ class SpeciesQuality(IntFlag):
     TOO_HUMID = 1 << 6
     #: There was no photometer or polarimeter, or it was out of range or could not be fitted.
     LIDAR_ONLY = 1 << 7
+    #: The fit has over three times the dust that typing finds. Uncertainties cover both answers.
+    TYPING_DISAGREES = 1 << 8

@@ -53,9 +53,11 @@ def process(
         summary = oneshot.process(paths, station, progress, executor=pool)
 
     notes = [f"note: {file.path}: {file.message}" for file in summary.read if file.message]
+    if len(notes) > _MOST_LINES:
+        notes[_MOST_LINES:] = [f"note: {len(notes) - _MOST_LINES} more files have notes"]
     refusals = [f"rejected: {file.path}: {file.message}" for file in summary.rejected]
     kept = [f"kept: {path}: it was made from more records than these" for path in summary.kept]
-    for lines in (notes[:_MOST_LINES], refusals, kept, map(describe_trouble, summary.troubles)):
+    for lines in (notes, refusals, kept, map(describe_trouble, summary.troubles)):
         for line in lines:
             say(line, err=True)
     say(

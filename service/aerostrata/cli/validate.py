@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from aerostrata.errors import UsageError
+
 _Out = Annotated[Path, typer.Option(help="Folder for the report and its pictures.")]
 _Data = Annotated[
     Path | None,
@@ -38,10 +40,17 @@ def add_experiments(app: typer.Typer) -> None:
         if context.invoked_subcommand is None:
             for name in _EXPERIMENTS:
                 _report(name, out, data, quick)
+        elif quick or out != _DEFAULT_OUT or _is_given(context, "data"):
+            raise UsageError(f"put the options after '{context.invoked_subcommand}'")
 
     app.info.no_args_is_help = False
     for name in _EXPERIMENTS:
         app.command(name, help=f"Rerun the {name} experiments.")(command(name))
+
+
+def _is_given(context: typer.Context, option: str) -> bool:
+    source = context.get_parameter_source(option)
+    return source is not None and source.name == "COMMANDLINE"
 
 
 def _report(name: str, out: Path, data: Path | None, quick: bool) -> None:

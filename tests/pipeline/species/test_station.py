@@ -6,6 +6,7 @@ import xarray as xr
 
 from aerostrata.config import load_config, parse_config
 from aerostrata.errors import UnavailableError
+from aerostrata.flags import Quality
 from aerostrata.pipeline.results.lidar import Optics
 from aerostrata.pipeline.results.optional_channels import DepolarizationProfile
 from aerostrata.pipeline.species import station
@@ -13,6 +14,7 @@ from aerostrata.products.quicklooks.day import Day
 from aerostrata.products.quicklooks.species import species
 from aerostrata.simulate.demo import STATION_TOML, demo_files
 from aerostrata.simulate.inbox import write_files
+from aerostrata.species_flags import SpeciesQuality
 from aerostrata.station.oneshot import process
 from aerostrata.times import HOUR
 from aerostrata.validation.species import real
@@ -40,6 +42,19 @@ def test_the_demo_has_dust_above_haze(morning):
     assert low.sel(species="inorganic_salt") > 5 * high.sel(species="inorganic_salt")
     assert high.sel(species="quartz") > 0.9 * high.sum()
     assert (product.species_volume_uncertainty.fillna(1) > 0).all()
+
+
+def test_dust_that_only_explains_depolarizing_haze_is_flagged_and_covered(morning):
+    (path,) = (path for path in morning.products if "species_20250401T00" in path.name)
+    product = xr.load_dataset(path).sel(species="quartz")
+    haze, dust = (product.sel(height=h, method="nearest") for h in (400, 2900))
+    assert (haze.species_flag & SpeciesQuality.TYPING_DISAGREES).all()
+    # The simulated haze holds no dust at all.
+    assert (haze.species_volume < 2 * haze.species_volume_uncertainty).all()
+    profiles = xr.load_dataset(str(path).replace("_species_", "_profiles_"))
+    typed = profiles.quality_flag.sel(height=dust.height) & Quality.ASSUMED_TYPE == 0
+    assert typed.any()
+    assert not (dust.species_flag[typed] & SpeciesQuality.TYPING_DISAGREES).any()
 
 
 def test_the_picture_has_a_curtain_for_each_species(morning):

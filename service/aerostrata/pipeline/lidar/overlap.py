@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from aerostrata.errors import NoDataError
+from aerostrata.pipeline.calibrations import load_calibration
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.results.lidar import Calibration, CalibrationSample
 from aerostrata.retrieval.lidar.overlap import OVERLAP_RANGE_M, Overlap
@@ -43,7 +44,7 @@ def stored_overlap(context: Context, instrument: str, wavelength_nm: float) -> O
     """Return the newest calibration of an instrument's line that is valid in this hour."""
     for folder in context.assets.get(ASSET_KIND, ()):
         if (path := folder / f"{wavelength_nm:.0f}.json").exists():
-            stored = StoredOverlap.model_validate_json(path.read_bytes())
+            stored = load_calibration(StoredOverlap, path)
             if stored.instrument == instrument:
                 value, spread = (
                     np.interp(OVERLAP_RANGE_M, stored.range_m, column, left=np.nan)

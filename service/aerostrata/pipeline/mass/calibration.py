@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from aerostrata.errors import InputError
+from aerostrata.pipeline.calibrations import load_calibration
 from aerostrata.pipeline.context import Context
 from aerostrata.retrieval.mass.fitted_models import FittedModel
 
@@ -33,10 +33,7 @@ def chosen_model(context: Context, wavelength_nm: float) -> tuple[FittedModel | 
     if name == "physical":
         return None, name
     for folder in context.assets.get(ASSET, ()):
-        try:
-            calibration = Calibration.model_validate_json((folder / _FILE).read_bytes())
-        except (OSError, ValidationError):
-            raise InputError(f"{folder / _FILE} is damaged; run `calibrate pm25` again") from None
+        calibration = load_calibration(Calibration, folder / _FILE)
         if name in calibration.models and calibration.wavelength_nm == wavelength_nm:
             return calibration.models[name], f"{name}, calibration {folder.name}"
     return None, f"physical, as no calibration of model {name} is valid: run `calibrate pm25`"

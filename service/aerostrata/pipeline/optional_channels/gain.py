@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from aerostrata.config import Config
 from aerostrata.config.optional_channels import Depolarization
+from aerostrata.pipeline.calibrations import load_calibration
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.results.lidar import Signal
 from aerostrata.retrieval.depolarization import Receiver
@@ -99,7 +100,7 @@ def receiver_in_force(
 def _stored_gain(context: Context, scale: str) -> StoredGain | None:
     for folder in context.assets.get(ASSET_KIND, ()):
         for path in sorted(folder.glob("*.json")):
-            stored = StoredGain.model_validate_json(path.read_bytes())
+            stored = load_calibration(StoredGain, path)
             if stored.scale == scale:
                 return stored
     return None

@@ -3,7 +3,7 @@
 from aerostrata.pipeline.stage import NOW, Priority, Stage, Window
 from aerostrata.times import DAY, HOUR
 
-_EARLIER = ("place", "air", "signals", "optics", "depolarization", "humidity")
+_EARLIER = ("place", "air", "signals", "optics", "depolarization", "humidity", "mass")
 
 STAGES: tuple[Stage, ...] = (
     Stage(

@@ -1,8 +1,10 @@
 """The `species` stage: the station's lidar, joined by its photometer when there is one."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aerostrata.arrays import Floats, Ints
 from aerostrata.errors import NeedsSettingError, UnavailableError
@@ -14,6 +16,7 @@ from aerostrata.pipeline.column.spectra import UNFIT_FOR_LIDAR, hour_spectra
 from aerostrata.pipeline.context import Context
 from aerostrata.pipeline.mass.sea import marine_prior
 from aerostrata.pipeline.results.lidar import Optics, Signals
+from aerostrata.pipeline.results.mass import Mass
 from aerostrata.pipeline.results.optional_channels import DepolarizationProfile, Humidity
 from aerostrata.pipeline.results.place import Place
 from aerostrata.pipeline.results.species import SpeciesProfiles
@@ -22,6 +25,8 @@ from aerostrata.pipeline.species.lidar_profiles import station_profiles
 from aerostrata.pipeline.species.rows import Column, is_enough, retrieve_rows
 from aerostrata.retrieval.column import inputs as inversion
 from aerostrata.retrieval.column.emulator import INVERSION_NM
+from aerostrata.retrieval.mass.conversion import PM10_PER_FINE_DUST
+from aerostrata.retrieval.species.cross_check import doubts_from_typing
 from aerostrata.retrieval.species.inputs import (
     EDGES_M,
     HEIGHT_M,
@@ -30,6 +35,7 @@ from aerostrata.retrieval.species.inputs import (
     edges_of,
     on_levels,
 )
+from aerostrata.species_flags import SpeciesQuality
 
 # The photometer looks toward the sun, and through the stratosphere too.
 _OTHER_AIR = (0.005, 0.04)
@@ -39,12 +45,27 @@ def run(context: Context) -> SpeciesProfiles:
     """Retrieve each of the hour's averaging intervals."""
     columns = station_columns(context)
     arrays, labels, version = retrieve_rows(context, columns, context.height)
+    if typed := context.result(Mass):
+        arrays |= _checked_against(typed, arrays)
     sources = {
         "instrument": context.require(Signals).instrument,
         "species_instruments": "lidar and photometer" if "photometer_misfit" in arrays else "lidar",
         "species_model_version": version,
     }
     return SpeciesProfiles(arrays=arrays, labels=labels, sources=sources)
+
+
+def _checked_against(typed: Mass, arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Return the flags and uncertainties with the doubts that the aerosol type raises."""
+    spread = arrays["species_volume_uncertainty"]
+    denied, volume, mass = doubts_from_typing(
+        arrays["species_volume"], spread, PM10_PER_FINE_DUST * typed.fine_dust, typed.anthropogenic
+    )
+    return {
+        "species_flag": arrays["species_flag"] | denied[:, None] * SpeciesQuality.TYPING_DISAGREES,
+        "species_volume_uncertainty": np.hypot(spread, volume),
+        "species_dry_mass_uncertainty": np.hypot(arrays["species_dry_mass_uncertainty"], mass),
+    }
 
 
 def station_columns(context: Context) -> list[Column]:

@@ -9,7 +9,10 @@ from aerostrata.products.quicklooks.day import Day
 from aerostrata.species_flags import SpeciesQuality
 
 _DOUBTFUL = (
-    SpeciesQuality.MODE_UNCONSTRAINED | SpeciesQuality.POOR_FIT | SpeciesQuality.POOR_COLUMN_FIT
+    SpeciesQuality.MODE_UNCONSTRAINED
+    | SpeciesQuality.POOR_FIT
+    | SpeciesQuality.POOR_COLUMN_FIT
+    | SpeciesQuality.TYPING_DISAGREES
 )
 _TOP_M = 6000.0
 #: Colour scales reach this far at least, so that a trace does not look like a plume.
