@@ -4,8 +4,9 @@ PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
 .PHONY: demo test lint bench docs lock
 
+# Away from a terminal there is nobody to press Ctrl-C.
 demo: .venv/service
-	$(BIN)/aerostrata demo $(ARGS)
+	$(BIN)/aerostrata demo $$([ -t 0 ] || echo --once) $(ARGS)
 
 test: .venv/everything
 	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
