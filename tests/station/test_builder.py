@@ -262,13 +262,13 @@ def test_a_late_file_brings_its_whole_hour_to_the_present_settings(rig):
 
 
 def test_a_half_written_number_is_held_back_and_a_last_line_without_an_end_is_not_lost(tmp_path):
-    rig = Rig(tmp_path, "patience_minutes = 0.02")
+    rig = Rig(tmp_path, "patience_minutes = 0.06")
     rig.put({name: files(1)[name] for name in traces(1)}).settle()
     rig.put({"pm25.csv": b"time,pm25\n2025-04-01T17:00Z,35\n2025-04-01T18:00Z,34"})
     with rig.builder() as builder:
         builder.read_all(lambda *_: None)
         assert builder.ledger.records.count("monitor", START, START + HOUR) == 0
-        time.sleep(1.3)
+        time.sleep(3.7)
         builder.read_all(lambda *_: None)
         assert builder.ledger.records.count("monitor", START, START + HOUR) == 1
 

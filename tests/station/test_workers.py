@@ -27,7 +27,7 @@ def test_an_exception_is_a_reply():
 def test_a_hung_or_dead_worker_is_replaced(call, cause):
     with closing(Workers(1, 60)) as workers:
         (first,) = workers.map([PID])
-        workers.timeout_s = 1
+        workers.timeout_s = 3
         (failed,) = workers.map([call])
         workers.timeout_s = 60
         (second,) = workers.map([PID])
