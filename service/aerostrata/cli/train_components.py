@@ -2,16 +2,14 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from aerostrata.cli.console import progress_bar
 from aerostrata.cli.surface_options import ZoneOption, read_series
+from aerostrata.cli.training import receiving_station
 from aerostrata.errors import MissingExtraError, UsageError
-
-if TYPE_CHECKING:
-    from aerostrata.config import Config
 
 _REPORT = "report.md"
 
@@ -49,7 +47,9 @@ def components(
     from aerostrata.station.component_series import series_of_archive
 
     from_archive = source.suffix.lower() == ".toml"
-    station = _station(source if from_archive else config, out)
+    if out and out.is_file():
+        raise UsageError(f"--out must name a folder, and {out} is a file")
+    station = receiving_station(source if from_archive else config, out)
     replaces = station is not None or (out is not None and (out / CARD).exists())
     if station:
         current, _ = current_model(valid_assets(station.paths.state, MODEL_KIND, time.time()))
@@ -81,13 +81,3 @@ def components(
     if out and (result.won or not (out / CARD).exists()):
         write(out)
         typer.echo(f"Model: {out}")
-
-
-def _station(path: Path | None, out: Path | None) -> "Config | None":
-    from aerostrata.config import load_config
-
-    if path is None and out is None:
-        raise UsageError("say where the model goes: give --out DIR, or --config for a station")
-    if out and out.is_file():
-        raise UsageError(f"--out must name a folder, and {out} is a file")
-    return load_config(path) if path else None
