@@ -2,18 +2,14 @@
 
 import math
 from contextlib import closing
-from typing import TypeVar
 
 from aerostrata.config import Config
 from aerostrata.observations.base import AnyObservation
-from aerostrata.pipeline.context import Context
+from aerostrata.pipeline.context import AnyResult, Context
 from aerostrata.pipeline.plan import STAGES
-from aerostrata.pipeline.results.base import Result
 from aerostrata.records import decode
 from aerostrata.station.ledger import Ledger
 from aerostrata.station.ledger.results import stamp_of
-
-AnyResult = TypeVar("AnyResult", bound=Result)
 
 
 class Archive:

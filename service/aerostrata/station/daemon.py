@@ -39,7 +39,6 @@ class Daemon:
 
     def __init__(self, config_path: Path, clock: Callable[[], float] = time.time) -> None:
         self._path = config_path.absolute()
-        self._clock = clock
         self._stop, self._wake = threading.Event(), threading.Event()
         self._reload = self._hour_closed = self._reviewed = False
         config = load_config(config_path)
@@ -103,12 +102,12 @@ class Daemon:
                 live=True,
                 start_aside=start_aside,
                 timed=health.timed,
-                clock=self._clock,
+                clock=health.clock,
             )
             inbox = Inbox(config, ledger)
             watcher.renew()
             recovery.resume(builder)
-            # Only new names at first: a full scan of a year's files can wait until they are in.
+            # Only new names before readiness; the loop's first turn looks at every file.
             inbox.scan(everything=False)
             health.ready = True
             notify("READY=1", f"STATUS=serving {self.url}")
@@ -135,8 +134,8 @@ class Daemon:
         inbox.scan(everything=everything)
         builder.close_periods()
         if everything:
-            builder.retry("failed", since=self._clock() - 7 * DAY)
-            prune_pictures(builder.config, builder.ledger, self._clock())
+            builder.retry("failed", since=self.health.clock() - 7 * DAY)
+            prune_pictures(builder.config, builder.ledger, self.health.clock())
 
     def _idle(self, builder: Builder, next_scan: float, when_idle: Callable[[], None]) -> None:
         ledger = builder.ledger

@@ -35,7 +35,7 @@ def gather(ledger: Ledger, config: Config, task: Task, grid: str) -> Inputs:
     ]
     results = [
         found
-        for name in sorted(stage.results.keys() & STAGES.keys(), key=POSITION.__getitem__)
+        for name in sorted(stage.results, key=POSITION.__getitem__)
         for found in ledger.results.between(
             STAGES[name], *stage.view(task.start, stage.results[name]), grid
         )

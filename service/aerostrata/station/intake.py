@@ -37,7 +37,7 @@ def take_in(ledger: Ledger, config: Config, executor: Executor, now: float) -> i
     replace = partial(ledger.records.replace, is_gone=lambda file: ledger.files.get(file).is_gone)
     with ledger.db:
         for file in files:
-            if file not in present:
+            if file.id not in waits:
                 ledger.files.vanish(file.id)
         for file, (verdict, chunks, seconds) in zip(present, readings, strict=True):
             settings = None

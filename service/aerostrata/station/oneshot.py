@@ -51,8 +51,7 @@ def process(
 
     Calibrations and models come from `config.paths.state`, which is not written to. The ledger is
     kept only if `ledger_folder` is given. Without an `executor` a worker is spawned, so a calling
-    script needs the usual
-    `if __name__ == "__main__"` guard.
+    script needs the usual `if __name__ == "__main__"` guard.
     """
     with taken_in(
         paths, config, progress, executor=executor, ledger_folder=ledger_folder

@@ -35,7 +35,6 @@ class Inheritance(NamedTuple):
 
     revision: int
     status: str
-    published_at: float
     summary: str
     input_records: str
     settings: str

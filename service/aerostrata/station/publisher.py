@@ -39,7 +39,7 @@ def order_for(ledger: Ledger, config: Config, task: Task, stamp: Stamp, now: flo
     assert isinstance(stage, Publication)  # noqa: S101
     outcomes = {
         name: stored[0]
-        for name in stage.results.keys() & STAGES.keys()
+        for name in stage.results
         if (stored := ledger.results.get(name, task.start - task.start % STAGES[name].period))
     }
     core = outcomes.get(stage.core, Outcome("unavailable"))
@@ -58,9 +58,7 @@ def order_for(ledger: Ledger, config: Config, task: Task, stamp: Stamp, now: flo
         status="provisional" if unsettled else "complete",
         revision=former.revision if former else 0,
         missing={
-            name: outcomes[name].message
-            for name in stage.results
-            if name in outcomes and outcomes[name].state != "done"
+            name: outcome.message for name, outcome in outcomes.items() if outcome.state != "done"
         },
         provenance={
             "settings_digest": stamp.settings,
@@ -90,10 +88,9 @@ def publish(ledger: Ledger, config: Config, task: Task, order: Order, draft: Dra
     if draft.data is not None:
         write_atomically(order.path, draft.data)
         log.info("published", path=str(order.path), revision=draft.revision, status=order.status)
-    when = former.published_at if former and draft.data is None else time.time()
     path = order.path.relative_to(config.paths.products).as_posix()
     ledger.products.put(
-        Published(order.kind, task.start, path, draft.revision, order.status, when, draft.summary)
+        Published(order.kind, task.start, path, draft.revision, order.status, draft.summary)
     )
     if former is None or former.revision != draft.revision or former.inherited:
         ledger.queue.result_changed(task)

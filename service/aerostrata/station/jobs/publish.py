@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -51,7 +50,6 @@ def inherit(paths: list[Path]) -> list[Inheritance | None]:
         return Inheritance(
             revision=int(attributes["revision"]),
             status=attributes["status"],
-            published_at=datetime.fromisoformat(attributes["date_created"]).timestamp(),
             summary=summary,
             input_records=attributes["input_records"],
             settings=attributes["settings_digest"],

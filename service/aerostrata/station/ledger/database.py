@@ -83,7 +83,6 @@ CREATE TABLE products (
     path TEXT NOT NULL,
     revision INTEGER NOT NULL,
     status TEXT NOT NULL,
-    published_at REAL NOT NULL,
     summary TEXT NOT NULL,
     inherited TEXT,
     inherited_settings TEXT,

@@ -13,7 +13,6 @@ class Published(NamedTuple):
     path: str
     revision: int
     status: str
-    published_at: float
     #: JSON: the few values that metrics and the status page show.
     summary: str
     #: For a file that this ledger did not publish: its `input_records` attribute.
@@ -55,7 +54,7 @@ class Products:
 
     def put(self, product: Published) -> None:
         """Record a publication."""
-        self._db.execute("REPLACE INTO products VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", product)
+        self._db.execute("REPLACE INTO products VALUES (?, ?, ?, ?, ?, ?, ?, ?)", product)
 
     def allow_remaking(self, start: float, end: float, settings: str | None = None) -> None:
         """Let inherited products that open in a span be remade under the present settings."""
